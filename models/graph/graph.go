@@ -1,0 +1,80 @@
+// Package graph writes a network as ONNX, tuned for ONNX Runtime on a CPU.
+//
+// A graph takes "tokens", int32 [batch, tokens], and gives "logits". It has no
+// padding mask: the texts of a batch must be equally long, which wastes no
+// work and keeps each text's answer independent of the others.
+package graph
+
+import (
+	"slices"
+
+	"kwanza/models/network"
+)
+
+const (
+	input  = "tokens"
+	output = "logits"
+)
+
+// precision is how a graph holds and multiplies its large matrices.
+type precision interface {
+	// lookUp returns the input tokens' rows of the word embeddings.
+	lookUp() string
+	// dense applies several layers to one input.
+	dense(x string, names ...string) []string
+}
+
+// ops implements [network.Ops].
+type ops struct {
+	*builder
+	precision
+	config  network.Config
+	weights network.Weights
+	window  int
+}
+
+func build(b *builder, p precision, checkpoint *network.Checkpoint, window int) ([]byte, error) {
+	o := ops{b, p, checkpoint.Config, checkpoint.Weights, window}
+	return b.finish(network.Intents[string](o, checkpoint.Config))
+}
+
+func (o ops) Embed() string {
+	segment := o.weights[network.SegmentEmbeddings+".weight"].Row(0)
+	var table []float32
+	for position := range o.window {
+		row := slices.Clone(o.weights[network.PositionEmbeddings+".weight"].Row(o.config.FirstPosition() + position))
+		for i := range row {
+			row[i] += segment[i]
+		}
+		table = append(table, row...)
+	}
+	length := o.nodeWith("", "Shape", []string{input}, intAttribute("start", 1))
+	positions := o.node("Slice", constant(o.builder, table, o.window, o.config.Width), vector[int64](o.builder, 0), length)
+	return o.Add(o.lookUp(), positions)
+}
+
+func (o ops) Dense(x, name string) string { return o.dense(x, name)[0] }
+
+func (o ops) Attention(queries, context, name string) string {
+	var projections []string
+	if queries == context {
+		projections = o.dense(context, name+".query", name+".key", name+".value")
+	} else {
+		projections = append(o.dense(queries, name+".query"), o.dense(context, name+".key", name+".value")...)
+	}
+	return o.nodeWith(microsoft, "MultiHeadAttention", projections, intAttribute("num_heads", o.config.Heads))
+}
+
+func (o ops) Norm(x, name string) string {
+	scale, shift := vector(o.builder, o.weights[name+".weight"].Data...), vector(o.builder, o.weights[name+".bias"].Data...)
+	return o.nodeWith("", "LayerNormalization", []string{x, scale, shift}, floatAttribute("epsilon", o.config.Epsilon))
+}
+
+func (o ops) Add(a, b string) string  { return o.node("Add", a, b) }
+func (o ops) Gelu(x string) string    { return o.node("Gelu", x) }
+func (o ops) Tanh(x string) string    { return o.node("Tanh", x) }
+func (o ops) Dropout(x string) string { return x }
+
+func (o ops) First(x string) string {
+	return o.nodeWith("", "Gather", []string{x, vector[int64](o.builder, 0)}, intAttribute("axis", 1))
+}

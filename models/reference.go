@@ -1,0 +1,73 @@
+package models
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// Tolerance is how far a reference's logits may lie from the stored ones, on
+// average. Processors round differently, and int8 magnifies that; a wrong
+// kernel or tokenizer is off by several times as much.
+const Tolerance = 0.15
+
+// referenceTexts are the same for every model, so that a folder holds none of its users' messages.
+var referenceTexts = []string{
+	"Habari, naomba msaada tafadhali.",
+	"I would like to know when you open tomorrow morning",
+	"Niaje, nimetuma 250 jana but sijapata reply 🙂",
+	"Ça ne marche pas!",
+}
+
+// Reference is a text and the logits of its first window, as they were when the model was made.
+type Reference struct {
+	Text   string    `json:"text"`
+	Logits []float32 `json:"logits"`
+}
+
+// ComputeReferences returns the references to store with this model.
+func (m *Model) ComputeReferences(ctx context.Context) ([]Reference, error) {
+	return m.references(ctx, referenceTexts)
+}
+
+func (m *Model) references(ctx context.Context, texts []string) ([]Reference, error) {
+	logits, err := m.Logits(ctx, texts)
+	if err != nil {
+		return nil, err
+	}
+	references := make([]Reference, len(texts))
+	for i, windows := range logits {
+		references[i] = Reference{Text: texts[i], Logits: slices.Concat(windows[:min(1, len(windows))]...)}
+	}
+	return references, nil
+}
+
+func (m *Model) checkReferences(ctx context.Context) error {
+	var texts []string
+	for _, want := range m.References {
+		texts = append(texts, want.Text)
+	}
+	got, err := m.references(ctx, texts)
+	if err != nil {
+		return err
+	}
+	for i, want := range m.References {
+		if gap := meanGap(got[i].Logits, want.Logits); !(gap <= Tolerance) {
+			return fmt.Errorf("reference %d is off by %.2f, past the tolerance of %.2f: %s was edited, or this processor or ONNX Runtime computes differently",
+				i+1, gap, Tolerance, ManifestFile)
+		}
+	}
+	return nil
+}
+
+func meanGap(a, b []float32) float64 {
+	if len(a) != len(b) {
+		return math.Inf(1)
+	}
+	var sum float64
+	for i := range a {
+		sum += math.Abs(float64(a[i] - b[i]))
+	}
+	return sum / float64(len(a))
+}

@@ -1,0 +1,147 @@
+package train
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/gomlx/compute"
+	"github.com/gomlx/compute/gobackend"
+	"github.com/gomlx/gomlx/core/tensors"
+	"github.com/gomlx/gomlx/ml/model"
+
+	"kwanza/models/network"
+)
+
+var withoutSIMD bool
+
+// session holds a network's weights in GoMLX.
+//
+// Of the word embeddings it holds only the rows that its inputs use. That
+// makes them cheap enough to train, even where the table has 250,000.
+type session struct {
+	backend compute.Backend
+	store   *model.Store
+	config  network.Config
+	names   []string
+	// tokens lists the rows held, and row finds a token's place among them.
+	tokens []int32
+	row    map[int32]int32
+}
+
+const wordTable = network.WordEmbeddings + ".weight"
+
+func newSession(checkpoint *network.Checkpoint, inputs [][]int32, seed int64) (*session, error) {
+	backend, err := gobackend.New("")
+	if err != nil {
+		return nil, err
+	}
+	s := &session{
+		backend: backend, store: model.NewStore(), config: checkpoint.Config,
+		names: slices.Sorted(maps.Keys(checkpoint.Weights)), row: map[int32]int32{},
+	}
+	for _, input := range inputs {
+		for _, token := range input {
+			if int(token) >= checkpoint.Config.Vocabulary {
+				return nil, errTokenizerTooLarge
+			}
+			if _, held := s.row[token]; !held {
+				s.row[token], s.tokens = int32(len(s.tokens)), append(s.tokens, token)
+			}
+		}
+	}
+	for _, name := range s.names {
+		tensor := checkpoint.Weights[name]
+		if name == wordTable {
+			tensor = tensor.Rows(s.tokens)
+		}
+		if _, err := s.store.RootScope().CreateVariable(name, tensors.FromFlatDataAndDimensions(tensor.Data, tensor.Shape...)); err != nil {
+			return nil, err
+		}
+	}
+	return s, s.store.SetRNGStateFromSeed(seed)
+}
+
+// compile prepares a computation on a padded batch, followed by any further arguments.
+func (s *session) compile(build func(o ops, arguments []node) []node) (*model.Exec, error) {
+	exec, err := model.NewExec(s.backend, s.store, func(scope *model.Scope, inputs []node) []node {
+		return build(ops{scope: scope, config: s.config, tokens: inputs[0], mask: inputs[1]}, inputs[2:])
+	})
+	if err != nil {
+		return nil, err
+	}
+	return exec.SetMaxCache(-1), nil // pad keeps the shapes few
+}
+
+// call runs a compiled computation and returns its float outputs.
+func (s *session) call(exec *model.Exec, inputs [][]int32, rows int, arguments ...any) ([][]float32, error) {
+	tokens, mask := s.pad(inputs, rows)
+	results, err := exec.Call(append([]any{tokens, mask}, arguments...)...)
+	if err != nil {
+		return nil, err
+	}
+	outputs := make([][]float32, len(results))
+	for i, result := range results {
+		if outputs[i], err = tensors.CopyFlatData[float32](result); err != nil {
+			return nil, err
+		}
+		if err := result.FinalizeAll(); err != nil {
+			return nil, err
+		}
+	}
+	return outputs, nil
+}
+
+// pad fills a batch to the given rows by repeating its inputs, and to one of a
+// few lengths: each new shape is compiled anew.
+func (s *session) pad(inputs [][]int32, rows int) (tokens, mask *tensors.Tensor) {
+	length := 0
+	for _, input := range inputs {
+		length = max(length, len(input))
+	}
+	length = min(paddedLength(length), s.config.MaxTokens())
+	ids, present := make([]int32, rows*length), make([]bool, rows*length)
+	for r := range rows {
+		for i, token := range inputs[r%len(inputs)] {
+			ids[r*length+i], present[r*length+i] = s.row[token], true
+		}
+	}
+	return tensors.FromFlatDataAndDimensions(ids, rows, length), tensors.FromFlatDataAndDimensions(present, rows, length)
+}
+
+// paddedLength rounds up by less than a quarter.
+func paddedLength(length int) int {
+	step := 2
+	for step*8 < length {
+		step *= 2
+	}
+	return (length + step - 1) / step * step
+}
+
+// saveTo copies the present weights into the checkpoint that the session began from.
+func (s *session) saveTo(checkpoint *network.Checkpoint) error {
+	for _, name := range s.names {
+		value, err := s.store.RootScope().GetVariable(name).Value()
+		if err != nil {
+			return err
+		}
+		into := checkpoint.Weights[name]
+		err = tensors.ConstFlatData(value, func(data []float32) {
+			if name != wordTable {
+				copy(into.Data, data)
+				return
+			}
+			for row, token := range s.tokens {
+				copy(into.Row(int(token)), data[row*s.config.Width:])
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) close() {
+	s.store.Finalize()
+	s.backend.Finalize()
+}

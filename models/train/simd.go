@@ -1,0 +1,6 @@
+//go:build !goexperiment.simd
+
+package train
+
+// Without SIMD, GoMLX trains 25 times slower and does not say so.
+func init() { withoutSIMD = true }

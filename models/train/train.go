@@ -1,0 +1,173 @@
+// Package train fine-tunes encoders in GoMLX and writes model folders.
+package train
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+
+	"kwanza/eval"
+	"kwanza/models"
+	"kwanza/models/dataset"
+	onnx "kwanza/models/graph"
+	"kwanza/models/native"
+	"kwanza/models/network"
+	"kwanza/triage"
+)
+
+// Options are a training run's inputs and recipe.
+type Options struct {
+	Train []dataset.Example
+	// Dev picks the best epoch and calibrates. If it is empty, part of Train is held out.
+	Dev []dataset.Example
+	// Encoder is a Hugging Face name, a checkpoint folder or a model folder.
+	Encoder string
+	// Layers and Vocabulary cut the encoder down. Zero keeps all.
+	Layers, Vocabulary int
+	// Epochs may be zero, to quantize and calibrate again an Encoder that already knows the intents.
+	Epochs, Batch int
+	Rate          float64
+	Window        int
+	Seed          int64
+	Name, Notice  string
+	// Out is the folder to write. It appears whole or not at all.
+	Out      string
+	Progress Progress
+}
+
+const (
+	devShare = 0.15
+	// rangeSamples is how many inputs set the int8 scales.
+	rangeSamples = 1024
+)
+
+var errTokenizerTooLarge = errors.New("the encoder's tokenizer has more tokens than its word embeddings")
+
+// Intents trains an intent model, writes its folder, and returns its int8 scores on dev.
+func Intents(ctx context.Context, options Options) (eval.Scores, error) {
+	rng := rand.New(rand.NewPCG(uint64(options.Seed), 0))
+	if err := options.prepare(rng); err != nil {
+		return eval.Scores{}, err
+	}
+	staging, err := stage(options.Out)
+	if err != nil {
+		return eval.Scores{}, err
+	}
+	defer staging.discard()
+
+	options.Progress.Stage("Loading " + options.Encoder)
+	checkpoint, err := options.encoder(ctx, rng)
+	if err != nil {
+		return eval.Scores{}, err
+	}
+	samples, err := fineTune(ctx, checkpoint, options, rng)
+	if err != nil {
+		return eval.Scores{}, err
+	}
+
+	options.Progress.Stage("Quantizing to int8 and calibrating")
+	ranges, err := measureRanges(ctx, checkpoint, samples)
+	if err != nil {
+		return eval.Scores{}, err
+	}
+	folder := &models.Folder{Tokenizer: checkpoint.Tokenizer, Manifest: models.Manifest{
+		Name: options.Name, Notice: options.Notice, Encoder: filepath.Base(options.Encoder),
+		Intents: dataset.Labels(options.Train), Window: options.Window,
+	}}
+	if folder.ONNX, err = onnx.Int8(checkpoint, options.Window, ranges); err != nil {
+		return eval.Scores{}, err
+	}
+	scores, err := calibrate(ctx, folder, options.Dev)
+	if err != nil {
+		return eval.Scores{}, err
+	}
+	if err := errors.Join(folder.Write(staging.dir), checkpoint.Save(filepath.Join(staging.dir, models.FloatDir))); err != nil {
+		return eval.Scores{}, err
+	}
+	return scores, staging.commit()
+}
+
+// prepare finds all that it can find wrong before the slow part starts, and makes the dev split.
+func (o *Options) prepare(rng *rand.Rand) error {
+	empty := func(e dataset.Example) bool { return triage.Normalize(e.Text) == "" }
+	o.Train = slices.DeleteFunc(slices.Clone(o.Train), empty)
+	if len(o.Dev) == 0 {
+		o.Train, o.Dev = dataset.Split(o.Train, devShare, rng)
+	}
+	intents := dataset.Labels(o.Train)
+	switch {
+	case withoutSIMD:
+		return errors.New("this kwanza was built without GOEXPERIMENT=simd, and would train 25 times slower; build it with `make build`")
+	case len(intents) < 2:
+		return fmt.Errorf("training needs messages of two intents or more, and these have %d", len(intents))
+	case !slices.ContainsFunc(o.Dev, func(e dataset.Example) bool { return !empty(e) && slices.Contains(intents, e.Label) }):
+		return errors.New("no message is left to calibrate on: give more of each intent, or a --dev file with the same labels")
+	case o.Epochs < 0 || o.Batch < 1 || !(o.Rate > 0) || o.Window < models.MinWindow || o.Vocabulary < 0:
+		return fmt.Errorf("--batch and --rate must be positive, --epochs and --vocabulary not negative, and --window %d or more", models.MinWindow)
+	}
+	return native.StartRuntime()
+}
+
+// encoder returns the checkpoint to train: loaded, cut down and given a head.
+func (o *Options) encoder(ctx context.Context, rng *rand.Rand) (*network.Checkpoint, error) {
+	checkpoint, err := LoadEncoder(ctx, o.Encoder)
+	if err != nil {
+		return nil, err
+	}
+	if o.Window > checkpoint.Config.MaxTokens() {
+		return nil, fmt.Errorf("--window %d is more than the %d tokens that this encoder can read", o.Window, checkpoint.Config.MaxTokens())
+	}
+	if o.Layers != 0 {
+		if err := checkpoint.KeepLayers(o.Layers); err != nil {
+			return nil, err
+		}
+	}
+	if o.Vocabulary != 0 && o.Vocabulary < checkpoint.Config.Vocabulary {
+		if err := prune(checkpoint, dataset.Texts(o.Train), o.Vocabulary); err != nil {
+			return nil, err
+		}
+	}
+	if added := addHead(checkpoint, dataset.Labels(o.Train), rng); added && o.Epochs == 0 {
+		return nil, errors.New("--epochs 0 needs an --encoder that was trained on these intents")
+	}
+	return checkpoint, nil
+}
+
+// fineTune trains checkpoint in place, and returns a sample of the inputs that it saw.
+func fineTune(ctx context.Context, checkpoint *network.Checkpoint, options Options, rng *rand.Rand) (samples [][]int32, err error) {
+	tokenizer, err := native.NewTokenizer(checkpoint.Tokenizer)
+	if err != nil {
+		return nil, err
+	}
+	defer tokenizer.Close()
+	t := &intentTask{intents: dataset.Labels(options.Train), tokenizer: tokenizer, window: options.Window}
+	if t.dev, err = t.encode(options.Dev); err != nil {
+		return nil, err
+	}
+	var inputs [][]int32
+	epochs := make([][]batch, max(options.Epochs, 1))
+	for i := range epochs {
+		if epochs[i], err = t.epoch(options.Train, options.Batch, rng); err != nil {
+			return nil, err
+		}
+		for _, b := range epochs[i] {
+			inputs = append(inputs, b.inputs...)
+		}
+	}
+	shuffle(inputs, rng)
+	samples = slices.Clone(inputs[:min(rangeSamples, len(inputs))])
+	if options.Epochs == 0 {
+		return samples, nil
+	}
+
+	s, err := newSession(checkpoint, append(inputs, tokensOf(t.dev)...), options.Seed)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	options.Progress.Stage(fmt.Sprintf("Training on %d messages of %d intents, with %d for dev", len(options.Train), len(t.intents), len(options.Dev)))
+	return samples, fit(ctx, s, t, epochs, checkpoint, options)
+}

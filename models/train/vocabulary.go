@@ -1,0 +1,118 @@
+package train
+
+import (
+	"encoding/json/jsontext"
+	"encoding/json/v2"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// vocabulary is a tokenizer.json opened for editing. Its three kinds differ
+// only in how they list their pieces: Unigram as [piece, score] pairs,
+// WordPiece as a map to ids, and BPE as such a map with merges.
+type vocabulary struct {
+	file   map[string]any
+	model  map[string]any
+	pieces []string
+	// parts holds, for BPE, the pairs of pieces that merge into each piece.
+	parts map[string][]string
+}
+
+var errTokenizerLayout = errors.New("tokenizer.json is not a Unigram, WordPiece or BPE tokenizer")
+
+// withoutLimits stops a tokenizer from cutting or padding texts.
+func withoutLimits(tokenizer []byte) ([]byte, error) {
+	var file map[string]jsontext.Value
+	if err := json.Unmarshal(tokenizer, &file); err != nil || file == nil {
+		return nil, errors.Join(errTokenizerLayout, err)
+	}
+	file["truncation"], file["padding"] = jsontext.Value("null"), jsontext.Value("null")
+	return json.Marshal(file, json.Deterministic(true))
+}
+
+// openVocabulary expects a file that the tokenizers library has accepted.
+func openVocabulary(tokenizer []byte) (*vocabulary, error) {
+	v := &vocabulary{parts: map[string][]string{}}
+	if err := json.Unmarshal(tokenizer, &v.file); err != nil {
+		return nil, fmt.Errorf("read tokenizer: %w", err)
+	}
+	v.model, _ = v.file["model"].(map[string]any)
+	put := func(id int, piece string) {
+		v.pieces = append(v.pieces, make([]string, max(0, id+1-len(v.pieces)))...)
+		v.pieces[id] = piece
+	}
+	switch listed := v.model["vocab"].(type) {
+	case []any:
+		for id, pair := range listed {
+			put(id, pair.([]any)[0].(string))
+		}
+	case map[string]any:
+		for piece, id := range listed {
+			put(int(id.(float64)), piece)
+		}
+	default:
+		return nil, errTokenizerLayout
+	}
+	for _, token := range v.added() {
+		put(int(token["id"].(float64)), token["content"].(string))
+	}
+	for _, merge := range v.merges() {
+		left, right := mergeParts(merge)
+		v.parts[left+right] = append(v.parts[left+right], left, right)
+	}
+	return v, nil
+}
+
+func (v *vocabulary) added() (tokens []map[string]any) {
+	listed, _ := v.file["added_tokens"].([]any)
+	for _, token := range listed {
+		tokens = append(tokens, token.(map[string]any))
+	}
+	return tokens
+}
+
+func (v *vocabulary) merges() []any {
+	merges, _ := v.model["merges"].([]any)
+	return merges
+}
+
+// mergeParts reads both spellings of a merge: "a b" and ["a", "b"].
+func mergeParts(merge any) (left, right string) {
+	if pair, ok := merge.([]any); ok {
+		return pair[0].(string), pair[1].(string)
+	}
+	left, right, _ = strings.Cut(merge.(string), " ")
+	return left, right
+}
+
+// keep returns the tokenizer with only the given ids, renumbered in their order.
+func (v *vocabulary) keep(ids []int32) ([]byte, error) {
+	newID := map[string]int{}
+	for i, id := range ids {
+		newID[v.pieces[id]] = i
+	}
+	if pairs, ok := v.model["vocab"].([]any); ok {
+		var kept []any
+		for _, id := range ids {
+			if int(id) < len(pairs) {
+				kept = append(kept, pairs[id])
+			}
+		}
+		v.model["vocab"] = kept
+	} else {
+		v.model["vocab"] = newID
+	}
+	if v.merges() != nil {
+		v.model["merges"] = slices.DeleteFunc(v.merges(), func(merge any) bool {
+			left, right := mergeParts(merge)
+			_, kept := newID[left+right]
+			return !kept
+		})
+	}
+	for _, token := range v.added() {
+		token["id"] = newID[token["content"].(string)]
+	}
+	return json.Marshal(v.file, json.Deterministic(true))
+}

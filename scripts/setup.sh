@@ -1,0 +1,81 @@
+#!/usr/bin/env bash
+# Gets what `go build` cannot: ONNX Runtime and the tokenizers library. Each is
+# made once, in a cache outside the clone, and linked into models/native/lib.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+onnxruntime_version=1.31.1
+cache=${KWANZA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/kwanza}
+lib=models/native/lib
+
+step() { printf '==> %s\n' "$*" >&2; }
+
+case "$(uname -s)-$(uname -m)" in
+Linux-x86_64)
+	platform=manylinux_2_28_x86_64 library=libonnxruntime.so
+	sha256=5752bd508126ae7c49894d3b9d2e83f0c3d487319246d04c444b393308d7ad7f ;;
+Linux-aarch64)
+	platform=manylinux_2_28_aarch64 library=libonnxruntime.so
+	sha256=da05378364c44d4407e463982d2bf8d5e4cfea873283757e48beeb41df97b7f3 ;;
+Darwin-arm64)
+	platform=macosx_14_0_arm64 library=libonnxruntime.dylib
+	sha256=60b6b69bfe580eab576cacc5d132a0e9cf2a37fcfd18d46dd191042b1d1ed0d7 ;;
+*)
+	echo "ONNX Runtime has no build for $(uname -sm); kwanza needs Linux (amd64, arm64) or macOS (arm64)." >&2
+	exit 1 ;;
+esac
+
+check_prerequisites() {
+	local missing=0
+	need() {
+		local what=$1 how=$2
+		shift 2
+		"$@" >/dev/null 2>&1 && return
+		printf 'missing: %s\n  install: %s\n' "$what" "$how" >&2
+		missing=1
+	}
+	need "Go 1.21 or later" "https://go.dev/doc/install" env GOTOOLCHAIN=local GOEXPERIMENT= go -C / version
+	need "a C and C++ compiler" "apt install build-essential, or xcode-select --install" c++ --version
+	need "Rust (cargo)" "https://rustup.rs" cargo --version
+	need "Python 3 with pip" "apt install python3-pip, or brew install python" python3 -m pip --version
+	return $missing
+}
+
+get_onnxruntime() {
+	step "Downloading ONNX Runtime $onnxruntime_version"
+	echo "onnxruntime==$onnxruntime_version --hash=sha256:$sha256" >"$work/requirements.txt"
+	python3 -m pip download --quiet --no-deps --only-binary :all: --require-hashes \
+		--platform $platform --python-version 3.11 --dest "$work" -r "$work/requirements.txt"
+	python3 -m zipfile --extract "$work"/onnxruntime-*.whl "$work/wheel"
+	mv "$work"/wheel/onnxruntime/capi/libonnxruntime.*$onnxruntime_version* "$1"
+}
+
+build_tokenizers() {
+	step "Building the tokenizers library $tokenizers_version (about two minutes, once)"
+	cp -R "$(go list -m -f '{{.Dir}}' github.com/daulet/tokenizers)" "$work/tokenizers"
+	chmod -R u+w "$work/tokenizers"
+	# The registry's release stands in for a GitHub checkout, so that one host serves every crate.
+	sed -i.orig 's|^tiktoken-rs = .*|tiktoken-rs = "0.9"|' "$work/tokenizers/crates/tokenizers/Cargo.toml"
+	(cd "$work/tokenizers" && cargo build --release --target-dir target -p tokenizers-ffi)
+	mv "$work/tokenizers/target/release/libtokenizers_ffi.a" "$1"
+}
+
+# provide NAME VERSION MAKER links NAME into the clone, making it first if the cache lacks it.
+provide() {
+	local file=$cache/native/$platform/$2/$1
+	mkdir -p "$(dirname "$file")" $lib
+	[ -f "$file" ] || "$3" "$file"
+	ln -sf "$file" "$lib/$1"
+}
+
+step "Checking prerequisites"
+check_prerequisites
+step "Getting the Go toolchain and modules"
+go mod download
+
+mkdir -p "$cache"
+work=$(mktemp -d "$cache/setup.XXXXXX")
+trap 'rm -rf "$work"' EXIT
+tokenizers_version=$(go list -m -f '{{.Version}}' github.com/daulet/tokenizers)
+provide $library "onnxruntime-$onnxruntime_version" get_onnxruntime
+provide libtokenizers.a "tokenizers-$tokenizers_version" build_tokenizers

@@ -1,0 +1,93 @@
+package triage
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// Router picks a result's queue.
+type Router interface {
+	Route(result *Result) (queue string)
+}
+
+// Input is a message and the key of its result.
+type Input struct {
+	Key     string
+	Message Message
+}
+
+// Pipeline turns messages into results, and publishes nothing. Live traffic
+// and every command run this same code. It is safe for concurrent use.
+type Pipeline struct {
+	Classifier Classifier
+	Judge      *Judge
+	Router     Router
+	// OnFailure, if set, hears of each message that the model failed on.
+	OnFailure func(key string, err error)
+}
+
+// Triage returns one Result per input, in order. It fails only when ctx ends:
+// a message that the model cannot read goes to a person at High or above.
+func (p *Pipeline) Triage(ctx context.Context, inputs []Input) ([]Result, error) {
+	predictions, err := p.classify(ctx, inputs)
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case err != nil && len(inputs) > 1:
+		return p.triageHalves(ctx, inputs)
+	case err != nil:
+		return []Result{p.Unread(inputs[0], err)}, nil
+	}
+
+	defer TimeStage(ctx, "route")()
+	results := make([]Result, len(inputs))
+	for i, input := range inputs {
+		results[i] = p.route(input, p.Judge.Decide(input.Message.Text, predictions[i]))
+	}
+	return results, nil
+}
+
+// Unread returns the result for a message that the model fails on, without running the model.
+func (p *Pipeline) Unread(input Input, cause error) Result {
+	if p.OnFailure != nil {
+		p.OnFailure(input.Key, cause)
+	}
+	return p.route(input, p.Judge.DecideUnread(input.Message.Text))
+}
+
+// triageHalves isolates the messages that fail a batch, so that the others get their usual results.
+func (p *Pipeline) triageHalves(ctx context.Context, inputs []Input) ([]Result, error) {
+	first, err := p.Triage(ctx, inputs[:len(inputs)/2])
+	if err != nil {
+		return nil, err
+	}
+	second, err := p.Triage(ctx, inputs[len(inputs)/2:])
+	return append(first, second...), err
+}
+
+func (p *Pipeline) classify(ctx context.Context, inputs []Input) (predictions []Prediction, err error) {
+	if len(inputs) == 0 {
+		return nil, nil
+	}
+	defer func() {
+		// The panic's value could quote a message, so only its type is kept.
+		if r := recover(); r != nil {
+			err = fmt.Errorf("the model panicked with a %T", r)
+		}
+	}()
+	texts := make([]string, len(inputs))
+	for i, input := range inputs {
+		texts[i] = input.Message.Text
+	}
+	return p.Classifier.Classify(ctx, texts)
+}
+
+func (p *Pipeline) route(input Input, decision Decision) Result {
+	result := Result{
+		Message: input.Message, Key: input.Key, Decision: decision,
+		Model: p.Classifier.Card().ID, Policy: p.Judge.policy.ID, ProcessedAt: time.Now().UTC(),
+	}
+	result.Queue = p.Router.Route(&result)
+	return result
+}

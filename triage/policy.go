@@ -1,0 +1,163 @@
+package triage
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+)
+
+const (
+	// DefaultMissRate is the share of danger messages that may stay under the threshold.
+	DefaultMissRate = 0.05
+	// MaxThreshold makes the miss rate a ceiling and not a quota: likelier than not is always enough.
+	MaxThreshold = 0.5
+	// doubtfulDanger is where the model counts as unsure. It matters when the threshold lies above it.
+	doubtfulDanger = 0.15
+)
+
+// Policy says what intents and phrases mean for urgency.
+type Policy struct {
+	// ID names the policy in results.
+	ID string
+	// Urgencies maps intents to their urgency. One that is left out is Normal.
+	Urgencies map[string]Urgency
+	// Danger lists the intents whose probabilities are summed.
+	Danger []string
+	// MissRate sets the threshold for that sum. Too low, and false alarms bury
+	// the real ones; too high, and danger waits among routine questions.
+	MissRate float64
+	Rules    []Rule
+}
+
+// Judge applies a Policy to one model's predictions.
+type Judge struct {
+	policy  Policy
+	intents []string
+	danger  []int
+	// Threshold is the probability of danger from which a message counts as one.
+	Threshold float64
+	// DangerExamples is how many calibration messages Threshold rests on.
+	DangerExamples int
+}
+
+// NewJudge derives the danger threshold from the model's calibration scores.
+func NewJudge(policy Policy, card Card) (*Judge, error) {
+	j := &Judge{policy: policy, intents: card.Intents, Threshold: MaxThreshold}
+	for _, intent := range policy.Danger {
+		i := slices.Index(card.Intents, intent)
+		if i < 0 {
+			return nil, fmt.Errorf("danger intent %q is not an intent of model %s", intent, card.ID)
+		}
+		j.danger = append(j.danger, i)
+	}
+	slices.Sort(j.danger)
+	j.danger = slices.Compact(j.danger)
+
+	var scores []float64
+	for _, example := range card.Calibration {
+		if slices.Contains(j.danger, example.Intent) {
+			score, _ := j.sumDanger(example.Probabilities)
+			scores = append(scores, score)
+		}
+	}
+	if j.DangerExamples = len(scores); len(scores) > 0 {
+		// A new danger message ranks below the k-th of n with probability k/(n+1).
+		slices.Sort(scores)
+		k := int(policy.MissRate * float64(len(scores)+1))
+		j.Threshold = min(scores[min(max(k, 1), len(scores))-1], MaxThreshold)
+	}
+	return j, nil
+}
+
+// Decide weighs a text and the model's prediction for it. The most urgent window decides.
+func (j *Judge) Decide(text string, prediction Prediction) Decision {
+	if len(prediction) == 0 {
+		return j.applyRules(text, Decision{Urgency: High, DecidedBy: ByFallback, Unfamiliar: true, Reason: "unfamiliar: there is no text to read"})
+	}
+	decision := j.decideWindow(prediction[0])
+	for _, reading := range prediction[1:] {
+		other := j.decideWindow(reading)
+		if cmp.Or(cmp.Compare(other.Urgency, decision.Urgency), cmp.Compare(other.Danger, decision.Danger)) > 0 {
+			decision = other
+		}
+	}
+	return j.applyRules(text, decision)
+}
+
+// DecideUnread is for a text that the model failed on. Rules still apply.
+func (j *Judge) DecideUnread(text string) Decision {
+	return j.applyRules(text, Decision{Urgency: High, DecidedBy: ByFallback, Reason: "the model failed on this message, so a person must read it"})
+}
+
+func (j *Judge) decideWindow(reading Reading) Decision {
+	top := j.topIntents(reading.Probabilities)
+	danger, likeliest := j.sumDanger(reading.Probabilities)
+	d := Decision{
+		Urgency: j.urgency(top[0].Intent), DecidedBy: ByEncoder,
+		Intent: top[0].Intent, Confidence: top[0].Confidence, Intents: top,
+		Danger: round(danger), Unfamiliar: reading.Unfamiliar,
+	}
+	switch {
+	case len(j.danger) > 0 && danger >= j.Threshold:
+		d.DangerIntent = j.intents[likeliest]
+		d.Urgency = max(d.Urgency, j.urgency(d.DangerIntent), High)
+		d.Reason = fmt.Sprintf("danger %.2f passed the threshold %.2f; likeliest: %s", danger, j.Threshold, d.DangerIntent)
+	case reading.Unfamiliar:
+		d.Urgency, d.DecidedBy, d.Reason = High, ByFallback, "unfamiliar: unlike the model's training data"
+	case danger >= doubtfulDanger && d.Urgency < High:
+		d.Urgency = High
+		d.Reason = fmt.Sprintf("unsure about danger (%.2f); likeliest: %s", danger, j.intents[likeliest])
+	default:
+		d.Reason = fmt.Sprintf("intent %s is %s", d.Intent, d.Urgency)
+	}
+	return d
+}
+
+func (j *Judge) applyRules(text string, d Decision) Decision {
+	if len(j.policy.Rules) == 0 || d.Urgency == Emergency {
+		return d
+	}
+	words := splitWords(Normalize(text), inWord)
+	for _, rule := range j.policy.Rules {
+		if rule.Urgency <= d.Urgency {
+			continue
+		}
+		if phrase, found := rule.find(words); found {
+			d.Urgency, d.DecidedBy = rule.Urgency, ByRule
+			d.Reason = fmt.Sprintf("rule %q matched %q", rule.Name, phrase)
+		}
+	}
+	return d
+}
+
+func (j *Judge) urgency(intent string) Urgency { return cmp.Or(j.policy.Urgencies[intent], Normal) }
+
+func (j *Judge) sumDanger(probabilities []float64) (sum float64, likeliest int) {
+	for n, i := range j.danger {
+		sum += probabilities[i]
+		if n == 0 || probabilities[i] > probabilities[likeliest] {
+			likeliest = i
+		}
+	}
+	return sum, likeliest
+}
+
+func (j *Judge) topIntents(probabilities []float64) []IntentScore {
+	const count = 3
+	var taken []int
+	var top []IntentScore
+	for range min(count, len(probabilities)) {
+		best := -1
+		for i, p := range probabilities {
+			if (best < 0 || p > probabilities[best]) && !slices.Contains(taken, i) {
+				best = i
+			}
+		}
+		taken = append(taken, best)
+		top = append(top, IntentScore{j.intents[best], round(probabilities[best])})
+	}
+	return top
+}
+
+func round(probability float64) float64 { return math.Round(probability*1e4) / 1e4 }

@@ -1,0 +1,116 @@
+package triage
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Rule raises a message's urgency when it holds one of some phrases, whatever the model says.
+type Rule struct {
+	Name    string
+	Urgency Urgency
+	Phrases []Phrase
+	// UnlessAfter are denials, such as "no". A phrase straight after one does not count.
+	UnlessAfter []Phrase
+}
+
+// Phrase is a run of whole words. Case, spacing and punctuation are ignored,
+// and * at either end of a word stands for any letters.
+type Phrase struct {
+	text     string
+	patterns []wordPattern
+}
+
+type wordPattern struct {
+	stem                string
+	anyBefore, anyAfter bool
+}
+
+// ParsePhrase reads a phrase as a policy spells it.
+func ParsePhrase(text string) (Phrase, error) {
+	phrase := Phrase{text: text}
+	for _, w := range splitWords(Normalize(text), func(r rune) bool { return r == '*' || inWord(r) }) {
+		var pattern wordPattern
+		pattern.stem, pattern.anyBefore = strings.CutPrefix(w.text, "*")
+		pattern.stem, pattern.anyAfter = strings.CutSuffix(pattern.stem, "*")
+		if pattern.stem == "" || strings.Contains(pattern.stem, "*") {
+			return Phrase{}, fmt.Errorf("phrase %q: * belongs at the start or end of a word", text)
+		}
+		phrase.patterns = append(phrase.patterns, pattern)
+	}
+	if len(phrase.patterns) == 0 {
+		return Phrase{}, fmt.Errorf("phrase %q has no words", text)
+	}
+	return phrase, nil
+}
+
+func (p Phrase) String() string { return p.text }
+
+func (p Phrase) startsAt(words []word, at int) bool {
+	if at < 0 || at+len(p.patterns) > len(words) {
+		return false
+	}
+	for i, pattern := range p.patterns {
+		if !pattern.matches(words[at+i].text) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p wordPattern) matches(text string) bool {
+	switch {
+	case p.anyBefore && p.anyAfter:
+		return strings.Contains(text, p.stem)
+	case p.anyBefore:
+		return strings.HasSuffix(text, p.stem)
+	case p.anyAfter:
+		return strings.HasPrefix(text, p.stem)
+	}
+	return text == p.stem
+}
+
+// find returns the first of the rule's phrases that the words hold undenied.
+func (r Rule) find(words []word) (Phrase, bool) {
+	for at := range words {
+		for _, phrase := range r.Phrases {
+			if phrase.startsAt(words, at) && !r.denied(words, at) {
+				return phrase, true
+			}
+		}
+	}
+	return Phrase{}, false
+}
+
+func (r Rule) denied(words []word, at int) bool {
+	// "No, heavy bleeding" denies nothing.
+	return !words[at].afterPunctuation && slices.ContainsFunc(r.UnlessAfter, func(denial Phrase) bool {
+		return denial.startsAt(words, at-len(denial.patterns))
+	})
+}
+
+type word struct {
+	text             string
+	afterPunctuation bool
+}
+
+func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) }
+
+// splitWords drops apostrophes first, so that "can't" and "cant" are one word.
+func splitWords(normalized string, inWord func(rune) bool) []word {
+	var words []word
+	for rest := strings.ReplaceAll(normalized, "'", ""); ; {
+		start := strings.IndexFunc(rest, inWord)
+		if start < 0 {
+			return words
+		}
+		gap, text := rest[:start], rest[start:]
+		if end := strings.IndexFunc(text, func(r rune) bool { return !inWord(r) }); end >= 0 {
+			text = text[:end]
+		}
+		words = append(words, word{text: text, afterPunctuation: gap != " "})
+		rest = rest[start+len(text):]
+	}
+}

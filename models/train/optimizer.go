@@ -21,19 +21,22 @@ const (
 	warmUp = 0.08
 )
 
+// usualRate falls as encoders grow: 1.5e-4 for MiniLM, 5e-5 for a base size, 2.5e-5 for a large one.
+func usualRate(config network.Config) float64 {
+	return min(1.5e-4*math.Pow(384/float64(config.Width), 1.5)*math.Sqrt(12/float64(config.Layers)), 2e-3)
+}
+
 // rateFactor speeds up the weights that have furthest to go: the new head, and
 // word embeddings, each of which only a few steps touch.
 func rateFactor(name string) float64 {
-	if name == wordTable {
-		return EmbeddingFactor
-	}
-	if strings.HasPrefix(name, network.Classifier) {
+	switch {
+	case name == wordTable:
+		return 20
+	case strings.HasPrefix(name, network.Classifier):
 		return 10
 	}
 	return 1
 }
-
-var EmbeddingFactor = 10.0
 
 // stepRate is the rate for one step, counted from 1, with Adam's correction for its moments' start at zero.
 func stepRate(peak float64, step, steps int) float32 {

@@ -2,6 +2,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,19 +28,24 @@ type Options struct {
 	Encoder string
 	// Layers and Vocabulary cut the encoder down. Zero keeps all.
 	Layers, Vocabulary int
-	// Epochs may be zero, to quantize and calibrate again an Encoder that already knows the intents.
-	Epochs, Batch int
-	Rate          float64
-	Window        int
-	Seed          int64
-	Name, Notice  string
+	// Epochs is nil for the default. Zero quantizes and calibrates again an Encoder that already knows the intents.
+	Epochs *int
+	Batch  int
+	// Rate and Window are zero for their defaults.
+	Rate         float64
+	Window       int
+	Seed         int64
+	Name, Notice string
 	// Out is the folder to write. It appears whole or not at all.
 	Out      string
 	Progress Progress
 }
 
 const (
-	devShare = 0.15
+	devShare    = 0.15
+	usualWindow = 64
+	// A small set gets more than the usual epochs, since a new head needs some hundreds of steps.
+	usualEpochs, mostEpochs, leastSteps = 6, 40, 400
 	// rangeSamples is how many inputs set the int8 scales.
 	rangeSamples = 1024
 )
@@ -105,8 +111,15 @@ func (o *Options) prepare(rng *rand.Rand) error {
 		return fmt.Errorf("training needs messages of two intents or more, and these have %d", len(intents))
 	case !slices.ContainsFunc(o.Dev, func(e dataset.Example) bool { return !empty(e) && slices.Contains(intents, e.Label) }):
 		return errors.New("no message is left to calibrate on: give more of each intent, or a --dev file with the same labels")
-	case o.Epochs < 0 || o.Batch < 1 || !(o.Rate > 0) || o.Window < models.MinWindow || o.Vocabulary < 0:
-		return fmt.Errorf("--batch and --rate must be positive, --epochs and --vocabulary not negative, and --window %d or more", models.MinWindow)
+	case o.Batch < 1:
+		return errors.New("--batch must be 1 or more")
+	case o.Epochs != nil && *o.Epochs < 0 || !(o.Rate >= 0) || o.Vocabulary < 0:
+		return errors.New("--epochs, --rate and --vocabulary cannot be negative")
+	case o.Window != 0 && o.Window < models.MinWindow:
+		return fmt.Errorf("--window must be %d or more", models.MinWindow)
+	}
+	if o.Epochs == nil {
+		o.Epochs = new(min(max(usualEpochs, leastSteps*o.Batch/len(o.Train)), mostEpochs))
 	}
 	return native.StartRuntime()
 }
@@ -117,6 +130,7 @@ func (o *Options) encoder(ctx context.Context, rng *rand.Rand) (*network.Checkpo
 	if err != nil {
 		return nil, err
 	}
+	o.Window = cmp.Or(o.Window, min(usualWindow, checkpoint.Config.MaxTokens()))
 	if o.Window > checkpoint.Config.MaxTokens() {
 		return nil, fmt.Errorf("--window %d is more than the %d tokens that this encoder can read", o.Window, checkpoint.Config.MaxTokens())
 	}
@@ -125,12 +139,13 @@ func (o *Options) encoder(ctx context.Context, rng *rand.Rand) (*network.Checkpo
 			return nil, err
 		}
 	}
+	o.Rate = cmp.Or(o.Rate, usualRate(checkpoint.Config))
 	if o.Vocabulary != 0 && o.Vocabulary < checkpoint.Config.Vocabulary {
 		if err := prune(checkpoint, dataset.Texts(o.Train), o.Vocabulary); err != nil {
 			return nil, err
 		}
 	}
-	if added := addHead(checkpoint, dataset.Labels(o.Train), rng); added && o.Epochs == 0 {
+	if added := addHead(checkpoint, dataset.Labels(o.Train), rng); added && *o.Epochs == 0 {
 		return nil, errors.New("--epochs 0 needs an --encoder that was trained on these intents")
 	}
 	return checkpoint, nil
@@ -148,7 +163,7 @@ func fineTune(ctx context.Context, checkpoint *network.Checkpoint, options Optio
 		return nil, err
 	}
 	var inputs [][]int32
-	epochs := make([][]batch, max(options.Epochs, 1))
+	epochs := make([][]batch, max(*options.Epochs, 1))
 	for i := range epochs {
 		if epochs[i], err = t.epoch(options.Train, options.Batch, rng); err != nil {
 			return nil, err
@@ -159,7 +174,7 @@ func fineTune(ctx context.Context, checkpoint *network.Checkpoint, options Optio
 	}
 	shuffle(inputs, rng)
 	samples = slices.Clone(inputs[:min(rangeSamples, len(inputs))])
-	if options.Epochs == 0 {
+	if *options.Epochs == 0 {
 		return samples, nil
 	}
 

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"kwanza/models/dataset"
+	"kwanza/models/starter"
+)
+
+type benchCommand struct {
+	File     string      `aliases:"data" placeholder:"FILE" help:"Messages as JSON Lines, or one a line in a .txt file. Default: the demo's."`
+	Messages int         `default:"5000" help:"How many to time, going round the file. Nothing is cached."`
+	JSON     bool        `name:"json" help:"Print the figures as JSON."`
+	Engine   engineFlags `embed:""`
+}
+
+func (c *benchCommand) Run(ctx context.Context, log *slog.Logger) error {
+	texts := starter.Samples()
+	if c.File != "" {
+		texts = nil
+		for row, err := range dataset.Rows(c.File) {
+			if err != nil {
+				return err
+			}
+			texts = append(texts, row.Text)
+		}
+	}
+	if len(texts) == 0 || c.Messages < 1 {
+		return errors.New("there are no messages to time")
+	}
+	engine, err := c.Engine.load(ctx, log)
+	if err != nil {
+		return err
+	}
+	defer engine.Close()
+	fmt.Fprintf(os.Stderr, "Timing %d messages alone, then through JetStream.\n", c.Messages)
+	speed, err := engine.Bench(ctx, texts, c.Messages, log)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return printJSON(os.Stdout, speed)
+	}
+	fmt.Printf("%s on %d cores\n", speed.Model, speed.Cores)
+	fmt.Printf("pipeline alone     %6.0f messages a second\n", speed.PipelineRate)
+	fmt.Printf("through JetStream  %6.0f messages a second (%.0f%%)\n", speed.StreamRate, 100*speed.StreamRate/speed.PipelineRate)
+	fmt.Printf("a lone message     %6.1f ms from publish to result; p99 %.1f ms\n", speed.MedianMillis, speed.P99Millis)
+	return nil
+}

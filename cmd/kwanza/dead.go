@@ -1,0 +1,126 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"kwanza/consumer/broker"
+	"kwanza/triage"
+)
+
+type deadCommand struct {
+	List   deadList    `cmd:"" default:"withargs" help:"List the dead letters and their causes."`
+	Show   deadShow    `cmd:"" help:"Print a dead letter's bytes as they were received."`
+	Resend deadResend  `cmd:"" help:"Publish dead letters again, as they are or mended."`
+	Drop   deadDrop    `cmd:"" help:"Remove dead letters for good."`
+	Client clientFlags `embed:""`
+}
+
+// letterChoice picks dead letters.
+type letterChoice struct {
+	Keys []string `arg:"" optional:"" name:"key" help:"Keys, as listed."`
+	All  bool     `help:"Every dead letter."`
+}
+
+// each calls visit on the chosen letters, and fails if a key names none.
+func (c *deadCommand) each(ctx context.Context, choice letterChoice, visit func(*broker.Broker, broker.DeadLetter) error) error {
+	if choice.All == (len(choice.Keys) > 0) {
+		return errors.New("give either keys or --all")
+	}
+	b, err := c.Client.connect()
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	unseen := slices.Clone(choice.Keys)
+	for letter, err := range b.DeadLetters(ctx) {
+		if err == nil && (choice.All || slices.Contains(choice.Keys, letter.Key)) {
+			unseen = slices.DeleteFunc(unseen, func(key string) bool { return key == letter.Key })
+			err = visit(b, letter)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if len(unseen) > 0 {
+		return fmt.Errorf("no dead letter has the key %s", strings.Join(unseen, " or "))
+	}
+	return nil
+}
+
+type deadList struct {
+	JSON bool `name:"json" help:"Print one object a line, with the bytes in base64."`
+}
+
+func (c *deadList) Run(ctx context.Context, dead *deadCommand) error {
+	count := 0
+	err := dead.each(ctx, letterChoice{All: true}, func(_ *broker.Broker, letter broker.DeadLetter) error {
+		if count++; c.JSON {
+			return printJSON(os.Stdout, letter)
+		}
+		_, err := fmt.Printf("%s  %s  %s\n", letter.Key, letter.Time.Format(time.RFC3339), printable(letter.Cause))
+		return err
+	})
+	if err == nil {
+		fmt.Fprintf(os.Stderr, "Dead letters: %d\n", count)
+	}
+	return err
+}
+
+type deadShow struct {
+	Key string `arg:"" help:"A key, as listed."`
+}
+
+func (c *deadShow) Run(ctx context.Context, dead *deadCommand) error {
+	return dead.each(ctx, letterChoice{Keys: []string{c.Key}}, func(_ *broker.Broker, letter broker.DeadLetter) error {
+		if isTerminal(os.Stdout) {
+			letter.Data = []byte(printable(string(letter.Data)) + "\n")
+		}
+		_, err := os.Stdout.Write(letter.Data)
+		return err
+	})
+}
+
+type deadResend struct {
+	Choice letterChoice `embed:""`
+	File   string       `placeholder:"FILE" help:"Send this mended event in place of one letter's bytes."`
+}
+
+func (c *deadResend) Run(ctx context.Context, dead *deadCommand) error {
+	if c.File != "" && len(c.Choice.Keys) != 1 {
+		return errors.New("--file mends one letter, so give one key")
+	}
+	return dead.each(ctx, c.Choice, func(b *broker.Broker, letter broker.DeadLetter) (err error) {
+		if c.File != "" {
+			if letter.Data, err = os.ReadFile(c.File); err != nil {
+				return err
+			}
+			// Otherwise a slip in the mending would replace the only copy.
+			if _, err := triage.DecodeMessage(letter.Data); err != nil {
+				return fmt.Errorf("%s: %w", c.File, err)
+			}
+		}
+		if err = b.Resend(ctx, letter); err == nil {
+			fmt.Println("resent", letter.Key)
+		}
+		return err
+	})
+}
+
+type deadDrop struct {
+	Choice letterChoice `embed:""`
+}
+
+func (c *deadDrop) Run(ctx context.Context, dead *deadCommand) error {
+	return dead.each(ctx, c.Choice, func(b *broker.Broker, letter broker.DeadLetter) (err error) {
+		if err = b.Drop(ctx, letter); err == nil {
+			fmt.Println("dropped", letter.Key)
+		}
+		return err
+	})
+}

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"kwanza/consumer/broker"
+	"kwanza/models/starter"
+	"kwanza/server"
+	"kwanza/triage"
+)
+
+type demoCommand struct {
+	Pace time.Duration `default:"700ms" help:"Time between sample messages."`
+}
+
+const usualNATS, usualHTTP = "127.0.0.1:4222", "127.0.0.1:8080"
+
+func (c *demoCommand) Run(ctx context.Context, log *slog.Logger) error {
+	engine, err := server.Load(ctx, "", "", log)
+	if err != nil {
+		return err
+	}
+	defer engine.Close()
+	dir, err := os.MkdirTemp("", "kwanza-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	s, err := server.Open(ctx, engine, server.Options{Data: dir, NATSListen: orAnyPort(usualNATS), Listen: orAnyPort(usualHTTP), Log: log})
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	defer s.Start(ctx)()
+
+	try := os.Args[0] + " send"
+	if url := s.Streams.URL(); url != "nats://"+usualNATS {
+		try += " --nats " + url
+	}
+	invitation := fmt.Sprintf("\nTry your own from another terminal, or stop with Ctrl-C:\n\n    %s\n\n", bold(try+` "mtoto wangu hapumui vizuri"`))
+	fmt.Fprintf(os.Stderr, "\n%s  %s, metrics at http://%s/metrics\n%s\n%s%s\n", bold("kwanza demo"), s.Streams.URL(), s.HTTP,
+		dim(engine.Model.Notice), invitation, dim(fmt.Sprintf(" %-10s %-11s %-22s %s", "urgency", "queue", "intent", "message")))
+
+	samples := starter.Samples()
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return sendSamples(ctx, s.Streams.Broker, samples, c.Pace) })
+	group.Go(func() error {
+		shown := 0
+		for data, err := range s.Streams.Results(ctx, broker.ResultFilter("", 0, ""), broker.FromStart, true) {
+			if err == nil {
+				err = printStored(data, false)
+			}
+			if err != nil {
+				return err
+			}
+			if shown++; shown == len(samples) {
+				fmt.Fprint(os.Stderr, invitation)
+			}
+		}
+		return nil
+	})
+	return group.Wait()
+}
+
+func sendSamples(ctx context.Context, b *broker.Broker, samples []string, pace time.Duration) error {
+	for _, text := range samples {
+		if err := b.SendOne(ctx, triage.Message{From: "demo", Text: text}); err != nil && ctx.Err() == nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(pace):
+		}
+	}
+	return nil
+}
+
+// orAnyPort lets the demo start beside a real server.
+func orAnyPort(address string) string {
+	listener, err := net.Listen("tcp", address)
+	if err != nil || listener.Close() != nil {
+		return "127.0.0.1:0"
+	}
+	return address
+}

@@ -1,0 +1,50 @@
+// Command kwanza reads messages from NATS JetStream and puts the urgent ones first.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+type commands struct {
+	Demo  demoCommand  `cmd:"" group:"Run" help:"Serve on a throw-away folder, with sample traffic."`
+	Serve serveCommand `cmd:"" group:"Run" help:"Triage the messages on kwanza.in.sms into queues."`
+	Send  sendCommand  `cmd:"" group:"Run" help:"Publish a message, or a file of them."`
+	Tail  tailCommand  `cmd:"" group:"Run" help:"Follow results as they are stored."`
+	Dead  deadCommand  `cmd:"" group:"Run" help:"List, resend or drop events that could not be decoded."`
+
+	Triage triageCommand `cmd:"" group:"Policy" help:"Triage texts without a server."`
+	Init   initCommand   `cmd:"" group:"Policy" help:"Write a commented policy for a model."`
+	Check  checkCommand  `cmd:"" group:"Policy" help:"Check a policy against its model, and run its examples."`
+
+	Train trainCommand `cmd:"" group:"Models" help:"Fine-tune a model on labelled messages."`
+	Eval  evalCommand  `cmd:"" group:"Models" help:"Score a model on labelled messages."`
+	Bench benchCommand `cmd:"" group:"Models" help:"Time a model, alone and through JetStream."`
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	if len(os.Args) == 1 {
+		os.Args = append(os.Args, "--help")
+	}
+	command := kong.Parse(&commands{},
+		kong.Name("kwanza"), kong.Description("Reads messages from NATS JetStream, and puts the urgent ones first."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(slog.New(slog.NewTextHandler(os.Stderr, nil))))
+	err := command.Run()
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"math"
+	"os"
+	"path/filepath"
+
+	"kwanza/config"
+	"kwanza/models/starter"
+	"kwanza/server"
+)
+
+type initCommand struct {
+	Model  string `placeholder:"DIR" help:"Model folder. Default: the starter."`
+	Config string `default:"kwanza.yaml" aliases:"out" placeholder:"FILE" help:"File to write. Default: ${default}."`
+}
+
+func (c *initCommand) Run(ctx context.Context) error {
+	text, err := c.render(ctx)
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(c.Config, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s is already there; remove it, or name another file with --config", c.Config)
+	} else if err != nil {
+		return err
+	}
+	_, err = file.Write(text)
+	if err = errors.Join(err, file.Close()); err == nil {
+		fmt.Printf("Wrote %s. Set each intent's urgency there, then run `kwanza check --config %[1]s`.\n", c.Config)
+	}
+	return err
+}
+
+func (c *initCommand) render(ctx context.Context) ([]byte, error) {
+	if c.Model == "" {
+		return starter.Policy, nil
+	}
+	model, err := server.OpenModel(ctx, c.Model)
+	if err != nil {
+		return nil, err
+	}
+	defer model.Close()
+	path, err := filepath.Abs(c.Model)
+	if !filepath.IsAbs(c.Model) && filepath.Dir(c.Config) == "." {
+		path = c.Model
+	}
+	var text bytes.Buffer
+	err = cmp.Or(err, config.WriteTemplate(&text, path, model.Intents))
+	return text.Bytes(), err
+}
+
+type checkCommand struct {
+	File   string      `arg:"" optional:"" help:"Policy file, in place of --config."`
+	Engine engineFlags `embed:""`
+}
+
+func (c *checkCommand) Run(ctx context.Context, log *slog.Logger) error {
+	c.Engine.Config = cmp.Or(c.File, c.Engine.Config)
+	engine, err := c.Engine.load(ctx, log)
+	if err != nil {
+		return err
+	}
+	defer engine.Close()
+	if !engine.HasPolicy {
+		return server.ErrNoPolicy
+	}
+	if err := engine.Config.RunExamples(ctx, engine.Pipeline); err != nil {
+		return err
+	}
+
+	policy, judge := engine.Config.Policy(), engine.Judge
+	fmt.Printf("%s fits model %s: %d intents, %d rules, %d routes; %d examples pass.\n", cmp.Or(engine.Config.Path, "The starter's policy"),
+		engine.Model.Card().ID, len(policy.Urgencies), len(policy.Rules), len(engine.Config.Routes), len(engine.Config.Examples))
+	if len(policy.Danger) == 0 {
+		fmt.Println("No intent is a danger, so only rules and unfamiliar text raise a message.")
+		return nil
+	}
+	fmt.Printf("%d danger intents. For a miss rate of %.3g%% the threshold is %.3f, from %d calibration messages.\n",
+		len(policy.Danger), 100*policy.MissRate, judge.Threshold, judge.DangerExamples)
+	if needed := int(math.Ceil(1/policy.MissRate)) - 1; judge.DangerExamples < needed {
+		fmt.Printf("That is too few to keep this miss rate, which needs %d. Train with more danger messages in --dev.\n", needed)
+	}
+	return nil
+}

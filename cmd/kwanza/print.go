@@ -1,0 +1,80 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json/v2"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode"
+
+	"github.com/fatih/color"
+
+	"kwanza/triage"
+)
+
+var (
+	dim           = color.New(color.Faint).Sprint
+	bold          = color.New(color.Bold).Sprint
+	urgencyColors = map[triage.Urgency]*color.Color{
+		triage.Emergency: color.New(color.Bold, color.FgHiWhite, color.BgRed),
+		triage.High:      color.New(color.Bold, color.FgYellow),
+		triage.Normal:    color.New(color.Reset),
+		triage.Low:       color.New(color.Faint),
+	}
+)
+
+// printResult writes a result for a person to read. What needs attention also gets its reason.
+func printResult(w io.Writer, r *triage.Result) error {
+	const longestText = 160
+	label := r.Urgency.String()
+	if r.Urgency == triage.Emergency {
+		label = "EMERGENCY"
+	}
+	intent := cmp.Or(r.DangerIntent, r.Intent, "-")
+	if r.Unfamiliar && r.DangerIntent == "" {
+		intent = "(unfamiliar)"
+	}
+	text := []rune(printable(r.Text))
+	if len(text) > longestText {
+		text = append(text[:longestText-1], '…')
+	}
+	line := fmt.Sprintf("%s %-11s %-22s %s\n", cmp.Or(urgencyColors[r.Urgency], color.New()).Sprintf(" %-9s ", label), printable(r.Queue), printable(intent), string(text))
+	if r.Urgency >= triage.High {
+		line += fmt.Sprintf("%46s %s\n", "", dim(printable(r.Reason)))
+	}
+	_, err := io.WriteString(w, line)
+	return err
+}
+
+// printStored writes a result from the stream, as it is or for a person.
+func printStored(data []byte, asJSON bool) error {
+	if asJSON {
+		_, err := fmt.Printf("%s\n", data)
+		return err
+	}
+	var result triage.Result
+	if err := json.Unmarshal(data, &result, triage.Lenient); err != nil {
+		return fmt.Errorf("read a result: %w", err)
+	}
+	return printResult(os.Stdout, &result)
+}
+
+func printJSON(w io.Writer, value any) error {
+	if err := json.MarshalWrite(w, value, triage.Lenient, json.Deterministic(true)); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, "\n")
+	return err
+}
+
+// printable keeps a sender's text from moving the cursor or turning the line around.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			return ' '
+		}
+		return r
+	}, text)
+}

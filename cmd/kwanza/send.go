@@ -1,0 +1,73 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"kwanza/consumer/broker"
+	"kwanza/models/dataset"
+	"kwanza/triage"
+)
+
+const defaultSender = "cli"
+
+type sendCommand struct {
+	Text   []string      `arg:"" optional:"" help:"The message."`
+	File   string        `placeholder:"FILE" help:"Messages as JSON Lines, or one a line in a .txt file. - is standard input."`
+	From   string        `placeholder:"SENDER" help:"Sender, where a message names none. Default: cli."`
+	RunID  string        `name:"run" placeholder:"NAME" help:"Ask for fresh results, for messages that were sent before."`
+	Wait   time.Duration `default:"5s" help:"How long to wait for the result of TEXT."`
+	JSON   bool          `name:"json" help:"Print that result as JSON."`
+	Client clientFlags   `embed:""`
+}
+
+func (c *sendCommand) Run(ctx context.Context) error {
+	if (len(c.Text) == 0) == (c.File == "") {
+		return errors.New("give either a text or --file")
+	}
+	b, err := c.Client.connect()
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	if c.File != "" {
+		return c.sendFile(ctx, b)
+	}
+
+	message := c.complete(triage.Message{ID: triage.Scalar(rand.Text()), Text: strings.ToValidUTF8(strings.Join(c.Text, " "), "\uFFFD")})
+	if err := b.SendOne(ctx, message); err != nil {
+		return err
+	}
+	waiting, cancel := context.WithTimeout(ctx, c.Wait)
+	defer cancel()
+	for data, err := range b.Results(waiting, broker.ResultFilter("", 0, message.Key("")), broker.FromStart, true) {
+		if err == nil {
+			return printStored(data, c.JSON)
+		}
+	}
+	fmt.Fprintf(os.Stderr, "Accepted as %s. It has no result yet; `kwanza tail` will show it.\n", message.Key(""))
+	return nil
+}
+
+func (c *sendCommand) sendFile(ctx context.Context, b *broker.Broker) error {
+	sent, err := b.Send(ctx, func(yield func(triage.Message, error) bool) {
+		for row, err := range dataset.Rows(c.File) {
+			if !yield(c.complete(row.Message), err) {
+				return
+			}
+		}
+	})
+	fmt.Fprintf(os.Stderr, "%d messages accepted.\n", sent)
+	return err
+}
+
+func (c *sendCommand) complete(message triage.Message) triage.Message {
+	message.From, message.Run = cmp.Or(message.From, triage.Scalar(c.From), defaultSender), cmp.Or(triage.Scalar(c.RunID), message.Run)
+	return message
+}

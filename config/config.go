@@ -1,0 +1,127 @@
+// Package config reads kwanza.yaml, and reports every mistake in it by line.
+package config
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"kwanza/routing"
+	"kwanza/triage"
+)
+
+const (
+	// DefaultPath is read, if it is there, when no file is named.
+	DefaultPath = "kwanza.yaml"
+	// Version is the newest format that this program reads.
+	Version = 1
+
+	maxFileBytes = 1 << 20
+)
+
+// Config is a configuration file, with defaults for what it leaves out.
+type Config struct {
+	// Path is "" for the configuration that holds when there is no file.
+	Path string
+	// Model is a model folder, or "" for the starter.
+	Model     string
+	Routes    routing.Table
+	Examples  []Example
+	Retention triage.Retention
+
+	urgencies map[string]triage.Urgency
+	danger    []string
+	missRate  float64
+	rules     []triage.Rule
+
+	// lines holds the line of each section that the file has.
+	lines map[string]int
+	// mentions are the intents that the file names, to be checked against a model.
+	mentions []mention
+	mistakes []Mistake
+}
+
+type mention struct {
+	intent, section string
+	line            int
+}
+
+// Default is the configuration without a file.
+func Default() *Config {
+	return &Config{Retention: triage.DefaultRetention, missRate: triage.DefaultMissRate, urgencies: map[string]triage.Urgency{}, lines: map[string]int{}}
+}
+
+// Find returns DefaultPath if it is there, unless model names a folder that it is not meant for.
+func Find(model string) string {
+	c, err := Read(DefaultPath)
+	if errors.Is(err, fs.ErrNotExist) {
+		return ""
+	}
+	if err == nil && model != "" && !sameFolder(model, c.Model) {
+		return ""
+	}
+	return DefaultPath
+}
+
+func sameFolder(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}
+
+// Read reads a file. It fails only if that is not YAML at all; [Config.Check] reports the rest.
+func Read(path string) (*Config, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > maxFileBytes {
+		return nil, fmt.Errorf("%s is larger than the limit of %d bytes", path, maxFileBytes)
+	}
+	c, err := Parse(path, data)
+	if err == nil && c.Model != "" && !filepath.IsAbs(c.Model) {
+		c.Model = filepath.Join(filepath.Dir(path), c.Model)
+	}
+	return c, err
+}
+
+// Inherit takes from base the intents, rules and routes that c leaves out.
+func (c *Config) Inherit(base *Config) {
+	own := c.urgencies
+	c.urgencies = maps.Clone(base.urgencies)
+	maps.Copy(c.urgencies, own)
+	if c.lines["rules"] == 0 {
+		c.rules = base.rules
+	}
+	if c.lines["routes"] == 0 {
+		c.Routes = base.Routes
+	}
+}
+
+// Policy returns the policy, named by a hash of all that decides a result.
+func (c *Config) Policy() triage.Policy {
+	policy := triage.Policy{Urgencies: c.urgencies, Danger: slices.Clone(c.danger), MissRate: c.missRate, Rules: c.rules}
+	if c.lines["danger.intents"] == 0 {
+		for intent, urgency := range c.urgencies {
+			if urgency >= triage.High {
+				policy.Danger = append(policy.Danger, intent)
+			}
+		}
+	}
+	slices.Sort(policy.Danger)
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %v %q %q", policy.Urgencies, policy.Danger, policy.MissRate, policy.Rules, c.Routes))
+	policy.ID = fmt.Sprintf("%s@%x", filepath.Base(cmp.Or(c.Path, "default")), sum[:4])
+	return policy
+}

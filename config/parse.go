@@ -1,0 +1,144 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+
+	"kwanza/routing"
+	"kwanza/triage"
+)
+
+var yamlError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+
+// Parse is [Read] for a file's contents.
+func Parse(path string, data []byte) (*Config, error) {
+	p := &parser{Config: Default()}
+	p.Path = path
+	var document, second yaml.Node
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	for _, into := range []*yaml.Node{&document, &second} {
+		if err := decoder.Decode(into); err != nil && !errors.Is(err, io.EOF) {
+			parts := yamlError.FindStringSubmatch(err.Error())
+			if parts == nil {
+				return nil, fmt.Errorf("%s: %w", path, err)
+			}
+			line, _ := strconv.Atoi(parts[1])
+			return nil, p.mistake(line, "not valid YAML: %s", parts[2])
+		}
+	}
+	if len(second.Content) > 0 && p.resolve(second.Content[0]) != nil {
+		p.fail(&second, "a second YAML document starts here; remove the ---")
+	}
+	if len(document.Content) > 0 {
+		p.file(document.Content[0])
+	}
+	return p.Config, nil
+}
+
+func (p *parser) file(root *yaml.Node) {
+	sections := p.mapping(root, "the file", fields{
+		"version":   value(p, new(int), parseVersion),
+		"model":     p.text(&p.Model),
+		"intents":   p.intents,
+		"danger":    p.dangerSection,
+		"rules":     func(list *yaml.Node) { p.each(list, p.rule) },
+		"routes":    p.routes,
+		"examples":  func(list *yaml.Node) { p.each(list, p.example) },
+		"retention": p.retention,
+	})
+	for name, line := range sections {
+		p.lines[name] = line
+	}
+}
+
+func (p *parser) intents(node *yaml.Node) {
+	p.pairs(node, "intents", func(key, value *yaml.Node) {
+		var intent string
+		var urgency triage.Urgency
+		p.intent("intents")(&intent)(key)
+		p.urgency(&urgency)(value)
+		p.urgencies[intent] = urgency
+	})
+}
+
+func (p *parser) dangerSection(node *yaml.Node) {
+	p.lines["danger.intents"] = p.mapping(node, "danger", fields{
+		"intents":   values(p, &p.danger, p.intent("danger")),
+		"miss_rate": value(p, &p.missRate, parseMissRate),
+	})["intents"]
+}
+
+func (p *parser) rule(node *yaml.Node) {
+	var rule triage.Rule
+	phrase := func(into *triage.Phrase) func(*yaml.Node) { return value(p, into, triage.ParsePhrase) }
+	p.mapping(node, "a rule", fields{
+		"name":         p.text(&rule.Name),
+		"urgency":      p.urgency(&rule.Urgency),
+		"phrases":      p.filled(values(p, &rule.Phrases, phrase)),
+		"unless_after": values(p, &rule.UnlessAfter, phrase),
+	}, "name", "urgency", "phrases")
+	if rule.Urgency == triage.Low {
+		p.fail(node, "a rule can only raise urgency, so low has no effect")
+	}
+	p.rules = append(p.rules, rule)
+}
+
+func (p *parser) routes(list *yaml.Node) {
+	catchAll := 0
+	p.each(list, func(node *yaml.Node) {
+		route := routing.Route{Meta: map[string][]string{}}
+		lines := p.mapping(node, "a route", fields{
+			"queue":   value(p, &route.Queue, parseQueue),
+			"intent":  p.filled(values(p, &route.Intents, p.intent("routes"))),
+			"urgency": p.filled(values(p, &route.Urgencies, p.urgency)),
+			"meta": func(meta *yaml.Node) {
+				p.pairs(meta, "meta", func(field, wanted *yaml.Node) {
+					var options []string
+					p.filled(values(p, &options, p.text))(wanted)
+					route.Meta[field.Value] = options
+				})
+			},
+		}, "queue")
+		if catchAll != 0 {
+			p.fail(node, "this route is never reached: the one on line %d takes everything", catchAll)
+		} else if len(lines) == 1 && lines["queue"] != 0 && len(node.Content) == 2 {
+			catchAll = node.Line
+		}
+		p.Routes = append(p.Routes, route)
+	})
+}
+
+func (p *parser) retention(node *yaml.Node) {
+	p.mapping(node, "retention", fields{
+		"max_age":    value(p, &p.Retention.MaxAge, parseAge),
+		"max_events": value(p, &p.Retention.MaxEvents, parseCount),
+		"max_bytes":  value(p, &p.Retention.MaxBytes, parseSize),
+		"readers":    values(p, &p.Retention.Readers, func(into *string) func(*yaml.Node) { return value(p, into, parseReader) }),
+	})
+}
+
+func (p *parser) text(into *string) func(*yaml.Node) {
+	return value(p, into, func(text string) (string, error) { return text, nil })
+}
+
+func (p *parser) urgency(into *triage.Urgency) func(*yaml.Node) {
+	return value(p, into, parseUrgency)
+}
+
+// intent reads an intent's name, and remembers where, for when the model is known.
+func (p *parser) intent(section string) func(*string) func(*yaml.Node) {
+	return func(into *string) func(*yaml.Node) {
+		return func(node *yaml.Node) {
+			value(p, into, func(name string) (string, error) {
+				p.mentions = append(p.mentions, mention{name, section, node.Line})
+				return name, nil
+			})(node)
+		}
+	}
+}

@@ -1,0 +1,81 @@
+package config
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"kwanza/triage"
+)
+
+// subjectToken is a name that is safe as one part of a NATS subject.
+var subjectToken = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+
+func parseVersion(text string) (int, error) {
+	if version, err := strconv.Atoi(text); err != nil || version < 1 || version > Version {
+		return 0, fmt.Errorf("version %s is not one that this kwanza reads; the newest is %d", text, Version)
+	}
+	return Version, nil
+}
+
+func parseUrgency(text string) (triage.Urgency, error) {
+	return triage.ParseUrgency(strings.ToLower(text))
+}
+
+func parseQueue(text string) (string, error)  { return parseName("queue", text) }
+func parseReader(text string) (string, error) { return parseName("reader", text) }
+
+func parseName(what, text string) (string, error) {
+	if !subjectToken.MatchString(text) {
+		return "", fmt.Errorf("%s %q must be 1 to 64 letters, digits, - or _", what, text)
+	}
+	return text, nil
+}
+
+func parseMissRate(text string) (float64, error) {
+	number, percent := strings.CutSuffix(text, "%")
+	rate, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if percent {
+		rate /= 100
+	}
+	if err != nil || !(rate > 0 && rate < 1) {
+		return 0, fmt.Errorf("miss_rate %q must lie between 0 and 100%%, written as 5%% or 0.05", text)
+	}
+	return rate, nil
+}
+
+func parseAge(text string) (time.Duration, error) {
+	number, inDays := strings.CutSuffix(text, "d")
+	unit := time.Duration(1)
+	if inDays {
+		number, unit = number+"h", 24
+	}
+	age, err := time.ParseDuration(number)
+	if err != nil || age <= 0 || age > math.MaxInt64/unit {
+		return 0, fmt.Errorf("max_age %q must be a time such as 90d or 36h", text)
+	}
+	return age * unit, nil
+}
+
+func parseCount(text string) (uint64, error) {
+	count, err := strconv.ParseUint(strings.ReplaceAll(text, "_", ""), 10, 63)
+	if err != nil || count == 0 {
+		return 0, fmt.Errorf("max_events %q must be a whole number such as 2000000", text)
+	}
+	return count, nil
+}
+
+func parseSize(text string) (int64, error) {
+	// The least leaves the results room for a full batch of long messages.
+	const least = 16_000_000
+	size, err := humanize.ParseBytes(text)
+	if err != nil || strings.Contains(text, ",") || size < least || size > math.MaxInt64 {
+		return 0, fmt.Errorf("max_bytes %q must be a size such as 4GB or 1.5GB, and %s or more", text, humanize.Bytes(least))
+	}
+	return int64(size), nil
+}

@@ -1,0 +1,87 @@
+package broker
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// Access is how to get into a NATS server. All of it is optional.
+type Access struct {
+	Token string
+	// Credentials is a .creds file.
+	Credentials string
+	// CA, Certificate and Key are PEM files.
+	CA, Certificate, Key string
+}
+
+// Broker is a connection to JetStream. It is safe for concurrent use.
+type Broker struct {
+	js jetstream.JetStream
+	// embedded is nil for an outside server.
+	embedded *embedded
+}
+
+// userInfo finds the passwords in a list of URLs.
+var userInfo = regexp.MustCompile(`(^|//|,)[^/,]*@`)
+
+// Connect reaches an outside server. url may list several, with commas.
+func Connect(url string, access Access) (*Broker, error) {
+	options := []nats.Option{nats.Token(access.Token)}
+	if access.Credentials != "" {
+		options = append(options, nats.UserCredentials(access.Credentials))
+	}
+	if access.CA != "" {
+		options = append(options, nats.RootCAs(access.CA))
+	}
+	if access.Certificate != "" || access.Key != "" {
+		options = append(options, nats.ClientCert(access.Certificate, access.Key))
+	}
+	b, err := connect(url, options...)
+	if errors.Is(err, nats.ErrNoServers) {
+		err = fmt.Errorf("%w; start one with `kwanza serve`, or name yours with --nats", err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("connect to %s: %w", userInfo.ReplaceAllString(url, "$1"), err)
+	}
+	return b, nil
+}
+
+func connect(url string, options ...nats.Option) (*Broker, error) {
+	conn, err := nats.Connect(url, append(options,
+		nats.Name("kwanza"), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
+		nats.ReconnectWait(250*time.Millisecond), nats.PingInterval(10*time.Second))...)
+	if err != nil {
+		return nil, err
+	}
+	js, err := jetstream.New(conn)
+	if err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return &Broker{js: js}, nil
+}
+
+// URL is where other programs can reach the server.
+func (b *Broker) URL() string {
+	if b.embedded != nil {
+		return b.embedded.server.ClientURL()
+	}
+	return userInfo.ReplaceAllString(b.js.Conn().ConnectedUrl(), "$1")
+}
+
+// Connected reports whether the server is within reach just now.
+func (b *Broker) Connected() bool { return b.js.Conn().IsConnected() }
+
+// Close sends what is still buffered, hangs up, and stops the embedded server.
+func (b *Broker) Close() {
+	_ = b.js.Conn().FlushTimeout(2 * time.Second) // an ack that is lost here only repeats work
+	b.js.Conn().Close()
+	if b.embedded != nil {
+		b.embedded.stop()
+	}
+}

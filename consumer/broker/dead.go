@@ -1,0 +1,61 @@
+package broker
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// DeadLetter is an event that could not be decoded.
+type DeadLetter struct {
+	Key   string    `json:"key"`
+	Kind  string    `json:"kind"`
+	Time  time.Time `json:"time"`
+	Cause string    `json:"cause"`
+	// Data is the event as it was received.
+	Data     []byte `json:"data"`
+	sequence uint64
+}
+
+// DeadLetters yields the dead letters that there are now, oldest first.
+func (b *Broker) DeadLetters(ctx context.Context) iter.Seq2[DeadLetter, error] {
+	return func(yield func(DeadLetter, error) bool) {
+		end := uint64(0)
+		for event, err := range b.read(ctx, DeadStream, jetstream.OrderedConsumerConfig{}, false) {
+			if err != nil {
+				yield(DeadLetter{}, err)
+				return
+			}
+			// A letter that is resent may die again while this runs, and must not come round twice.
+			end = cmp.Or(end, event.Sequence.Consumer+event.NumPending)
+			kind, key, _ := strings.Cut(strings.TrimPrefix(event.Subject(), deadPrefix), ".")
+			letter := DeadLetter{key, kind, event.Timestamp.UTC(), event.Headers().Get(causeHeader), event.Data(), event.Sequence.Stream}
+			if !yield(letter, nil) || event.Sequence.Consumer == end {
+				return
+			}
+		}
+	}
+}
+
+// Resend publishes a dead letter's Data as a new event, and removes the letter.
+func (b *Broker) Resend(ctx context.Context, letter DeadLetter) error {
+	// Publish first: a crash before the removal leaves a spare letter, but loses nothing.
+	if _, err := b.js.Publish(ctx, MessageSubject, letter.Data); err != nil {
+		return fmt.Errorf("resend %s: %w", letter.Key, explain(err))
+	}
+	return b.Drop(ctx, letter)
+}
+
+// Drop removes a dead letter for good.
+func (b *Broker) Drop(ctx context.Context, letter DeadLetter) error {
+	stream, err := b.js.Stream(ctx, DeadStream)
+	if err != nil {
+		return explain(err)
+	}
+	return stream.DeleteMsg(ctx, letter.sequence)
+}

@@ -1,0 +1,146 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	sweepEvery = time.Second
+	// A stream past fullShare of its bytes is cut back to roomyShare, well before it must refuse.
+	fullShare, roomyShare = 0.8, 0.7
+	// sweepLimit bounds one sweep's events a stream, so that room comes free in steps.
+	sweepLimit = 200_000
+)
+
+// RunJanitor sweeps until ctx ends. Any number of replicas may run one.
+func (s *Streams) RunJanitor(ctx context.Context, log *slog.Logger) {
+	for failing := false; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(sweepEvery):
+		}
+		err := s.Sweep(ctx, time.Now())
+		if err != nil && !failing && ctx.Err() == nil {
+			log.Warn("cannot remove old events, and will keep trying", "error", err)
+		}
+		failing = err != nil
+	}
+}
+
+// Sweep removes what is finished and either old or in the way.
+func (s *Streams) Sweep(ctx context.Context, now time.Time) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	triage, err := s.Progress(ctx)
+	if err != nil {
+		return err
+	}
+	cutoff := now.Add(-s.retention.MaxAge)
+
+	// A result guards against a second one for as long as its message could be
+	// delivered again. So its message must be finished, and must go first.
+	read, err := s.readByAll(ctx)
+	if err != nil {
+		return err
+	}
+	var theirMessages uint64
+	lastResult, err := s.expendable(ctx, ResultStream, cutoff, read, func(result stored) bool {
+		origin := parseOrigin(result.Headers().Get(originHeader))
+		if origin.Stream != s.Identity {
+			return true
+		}
+		if origin.Sequence <= triage.Finished {
+			theirMessages = max(theirMessages, origin.Sequence)
+		}
+		return origin.Sequence <= triage.Finished
+	})
+	if err != nil {
+		return err
+	}
+	lastMessage, err := s.expendable(ctx, MessageStream, cutoff, triage.Finished, func(stored) bool { return true })
+	if err != nil {
+		return err
+	}
+	if err := s.purge(ctx, MessageStream, max(lastMessage, theirMessages)); err != nil {
+		return err
+	}
+	if err := s.purge(ctx, ResultStream, lastResult); err != nil {
+		return err
+	}
+
+	// Nobody has read a dead letter, so it gives way to age alone.
+	lastLetter, err := s.expendable(ctx, DeadStream, cutoff, ^uint64(0), func(letter stored) bool { return letter.Timestamp.Before(cutoff) })
+	return errors.Join(err, s.purge(ctx, DeadStream, lastLetter))
+}
+
+// readByAll returns the last result that every named reader has finished with.
+func (s *Streams) readByAll(ctx context.Context) (uint64, error) {
+	state, err := s.state(ctx, ResultStream)
+	if err != nil {
+		return 0, err
+	}
+	last := state.LastSeq
+	for _, name := range s.retention.Readers {
+		reader, err := s.progress(ctx, ResultStream, name)
+		if errors.Is(err, jetstream.ErrConsumerNotFound) {
+			return 0, nil // it has yet to start
+		} else if err != nil {
+			return 0, fmt.Errorf("reader %s: %w", name, err)
+		}
+		if reader.Waiting > 0 { // an idle reader of one queue does not hold back the others
+			last = min(last, reader.Finished)
+		}
+	}
+	return last, nil
+}
+
+// expendable returns the end of the run of events, at a stream's start, that
+// are old or in the way, no later than limit, and allowed to go.
+func (s *Streams) expendable(ctx context.Context, stream string, cutoff time.Time, limit uint64, allowed func(stored) bool) (last uint64, err error) {
+	state, err := s.state(ctx, stream)
+	if err != nil || state.Msgs == 0 || state.FirstSeq > limit {
+		return 0, err
+	}
+	excess := state.Msgs - min(state.Msgs, s.retention.MaxEvents)
+	if used := float64(state.Bytes) / float64(s.maxBytes(stream)); used > fullShare {
+		excess = max(excess, 1+uint64(float64(state.Msgs)*(1-roomyShare/used)))
+	}
+	if excess == 0 && !state.FirstTime.Before(cutoff) {
+		return 0, nil
+	}
+	count := uint64(0)
+	for event, err := range s.read(ctx, stream, jetstream.OrderedConsumerConfig{HeadersOnly: true}, false) {
+		if err != nil {
+			return 0, err
+		}
+		inTheWay := event.Sequence.Stream < state.FirstSeq+excess
+		if count++; count > sweepLimit || event.Sequence.Stream > limit || !inTheWay && !event.Timestamp.Before(cutoff) || !allowed(event) {
+			break
+		}
+		last = event.Sequence.Stream
+	}
+	return last, nil
+}
+
+func (s *Streams) state(ctx context.Context, name string) (jetstream.StreamState, error) {
+	stream, err := s.js.Stream(ctx, name)
+	if err != nil {
+		return jetstream.StreamState{}, err
+	}
+	return stream.CachedInfo().State, nil
+}
+
+// purge removes a stream's events up to and including last.
+func (s *Streams) purge(ctx context.Context, stream string, last uint64) error {
+	if last == 0 {
+		return nil
+	}
+	return s.byName[stream].Purge(ctx, jetstream.WithPurgeSequence(last+1))
+}

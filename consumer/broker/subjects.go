@@ -1,0 +1,58 @@
+// Package broker is kwanza's side of NATS JetStream: the embedded server, the
+// streams and their subjects, storing each result once, and retention.
+package broker
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"kwanza/triage"
+)
+
+// Streams, and the durable consumer that triages messages.
+const (
+	MessageStream  = "KWANZA_SMS"
+	ResultStream   = "KWANZA_ROUTED"
+	DeadStream     = "KWANZA_DEAD"
+	attemptStream  = "KWANZA_ATTEMPTS"
+	TriageConsumer = "triage"
+)
+
+// MessageSubject is where messages come in.
+const MessageSubject = "kwanza.in.sms"
+
+const (
+	resultPrefix  = "kwanza.routed."
+	deadPrefix    = "kwanza.dead."
+	attemptPrefix = "kwanza.attempt."
+
+	// originHeader ties a record to the event that it came from.
+	originHeader = "Kwanza-Origin"
+	causeHeader  = "Kwanza-Cause"
+)
+
+// ResultFilter is the subject of results. An empty part, or no urgency, matches any.
+func ResultFilter(queue string, urgency triage.Urgency, key string) string {
+	return resultPrefix + cmp.Or(queue, "*") + "." + cmp.Or(urgency.String(), "*") + "." + cmp.Or(key, "*")
+}
+
+// Origin is an event's place in a stream.
+type Origin struct {
+	// Stream is the stream's identity, which a stream made anew under the same name does not share.
+	Stream   string
+	Sequence uint64
+}
+
+func (o Origin) String() string { return fmt.Sprintf("%s-%d", o.Stream, o.Sequence) }
+
+// parseOrigin returns the zero Origin for text that String did not write.
+func parseOrigin(text string) Origin {
+	stream, number, _ := strings.Cut(text, "-")
+	sequence, err := strconv.ParseUint(number, 10, 64)
+	if err != nil {
+		return Origin{}
+	}
+	return Origin{stream, sequence}
+}

@@ -1,0 +1,175 @@
+// Package consumer is the one pull loop: it takes events from JetStream in
+// batches, has a handler make a record of each, stores those, and only then
+// acknowledges.
+//
+//	waiting ──pull──> held ──record stored or found──> finished
+//	   ^               │
+//	   └───────────────┘ the worker dies, or there is no room for a dead letter
+package consumer
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"kwanza/consumer/broker"
+)
+
+const (
+	// workers overlap, so that the cores infer one batch while the other is fetched or stored.
+	workers = 2
+	// pullEvents bounds memory under any backlog. It is large because inference batches only equally long texts.
+	pullEvents = 512
+	// batchBytes keeps a run of long texts from delaying the results of those before them.
+	batchBytes = 256 << 10
+	// drainTime is how long a shutdown waits for the events in hand.
+	drainTime = 20 * time.Second
+)
+
+// Event is an input, as its stream holds it.
+type Event struct {
+	Data   []byte
+	Origin broker.Origin
+}
+
+// Handler makes records of events. It is safe for concurrent use.
+type Handler interface {
+	// Handle returns one Output per event, in order. It fails only when ctx ends.
+	Handle(ctx context.Context, events []Event) ([]Output, error)
+	// Abandon returns the Output for an event that has killed the process, without the work that did.
+	Abandon(event Event) Output
+}
+
+// Output is an event's record, and what telemetry may say of it.
+type Output struct {
+	Record                         broker.Record
+	Key, Queue, Urgency, DecidedBy string
+}
+
+// Consumer runs a Handler over the message stream.
+type Consumer struct {
+	streams   *broker.Streams
+	handler   Handler
+	telemetry *Telemetry
+	log       *slog.Logger
+	// faults is a set of *Fault.
+	faults sync.Map
+	quarantine
+}
+
+// New returns a Consumer that has yet to Run.
+func New(streams *broker.Streams, handler Handler, telemetry *Telemetry, log *slog.Logger) *Consumer {
+	return &Consumer{streams: streams, handler: handler, telemetry: telemetry, log: log}
+}
+
+// Run works until ctx ends, and then finishes the events in hand. It outlasts any outage of the server.
+func (c *Consumer) Run(ctx context.Context) {
+	draining, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	context.AfterFunc(ctx, func() { time.AfterFunc(drainTime, stop) })
+
+	if c.retry(ctx, "check for a crash loop", c.checkRestarts) != nil {
+		return
+	}
+	var group sync.WaitGroup
+	for range workers {
+		group.Go(func() {
+			for ctx.Err() == nil {
+				var pulled []delivery
+				_ = c.retry(ctx, "pull", func(ctx context.Context) (err error) { // fails only when ctx ends
+					pulled, err = c.pull(ctx)
+					return err
+				})
+				c.work(draining, pulled)
+			}
+		})
+	}
+	group.Wait()
+}
+
+// delivery is an event in a worker's hands.
+type delivery struct {
+	jetstream.Msg
+	*jetstream.MsgMetadata
+}
+
+// pull waits for one event, and takes with it whatever else is waiting. A lone event is never held back.
+func (c *Consumer) pull(ctx context.Context) (pulled []delivery, err error) {
+	collect := func(batch jetstream.MessageBatch, err error) error {
+		if err != nil {
+			return err
+		}
+		for msg := range batch.Messages() {
+			metadata, err := msg.Metadata()
+			if err != nil {
+				return err
+			}
+			pulled = append(pulled, delivery{msg, metadata})
+		}
+		return batch.Error()
+	}
+	// A pull is lost with its connection or leader, and a short wait bounds the delay that follows.
+	waiting, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	err = collect(c.streams.Messages.Fetch(1, jetstream.FetchContext(waiting)))
+	if len(pulled) == 0 {
+		if waiting.Err() != nil {
+			return nil, nil
+		}
+		return nil, err
+	}
+	if first := pulled[0]; first.NumPending > 0 || first.NumDelivered > 1 {
+		_ = collect(c.streams.Messages.FetchNoWait(pullEvents - 1)) // what did arrive is work; a lasting fault shows on the next pull
+	}
+	return pulled, nil
+}
+
+// work settles what one pull brought. If ctx ends first, the server delivers the rest again.
+func (c *Consumer) work(ctx context.Context, pulled []delivery) {
+	if len(pulled) == 0 {
+		return
+	}
+	defer keepHeld(pulled)()
+	var batch, suspects []delivery
+	size := 0
+	for i, d := range pulled {
+		if c.suspect(d) {
+			suspects = append(suspects, d)
+		} else {
+			batch, size = append(batch, d), size+len(d.Data())
+		}
+		if len(batch) > 0 && (size >= batchBytes || i == len(pulled)-1) {
+			c.processTogether(ctx, batch)
+			batch, size = nil, 0
+		}
+	}
+	for _, d := range suspects {
+		c.processAlone(ctx, d)
+	}
+}
+
+// keepHeld tells the server that the events are still being worked on, until the function that it returns is called.
+func keepHeld(held []delivery) (release func()) {
+	released := make(chan struct{})
+	var extending sync.WaitGroup
+	extending.Go(func() {
+		for {
+			select {
+			case <-released:
+				return
+			case <-time.After(broker.AckWait / 2):
+				for _, d := range held {
+					_ = d.InProgress() // refused for those already settled; if lost, work is repeated
+				}
+			}
+		}
+	})
+	return func() { close(released); extending.Wait() }
+}
+
+func (c *Consumer) event(d delivery) Event {
+	return Event{d.Data(), broker.Origin{Stream: c.streams.Identity, Sequence: d.Sequence.Stream}}
+}

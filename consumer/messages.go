@@ -1,0 +1,67 @@
+package consumer
+
+import (
+	"context"
+	"errors"
+
+	"kwanza/consumer/broker"
+	"kwanza/triage"
+)
+
+// Messages is the Handler that triages SMS.
+type Messages struct {
+	Pipeline *triage.Pipeline
+}
+
+// Handle implements [Handler].
+func (m Messages) Handle(ctx context.Context, events []Event) ([]Output, error) {
+	outputs := make([]Output, len(events))
+	var inputs []triage.Input
+	var places []int
+	for i, event := range events {
+		input, err := decode(event)
+		if err != nil {
+			outputs[i] = deadLetter(event, err)
+			continue
+		}
+		inputs, places = append(inputs, input), append(places, i)
+	}
+	results, err := m.Pipeline.Triage(ctx, inputs)
+	if err != nil {
+		return nil, err
+	}
+	for n, i := range places {
+		outputs[i] = routed(events[i], &results[n])
+	}
+	return outputs, nil
+}
+
+// Abandon implements [Handler]. The message still reaches a person.
+func (m Messages) Abandon(event Event) Output {
+	input, err := decode(event)
+	if err != nil {
+		return deadLetter(event, err)
+	}
+	result := m.Pipeline.Unread(input, errors.New("the process died each time that it read this message"))
+	return routed(event, &result)
+}
+
+func decode(event Event) (triage.Input, error) {
+	message, err := triage.DecodeMessage(event.Data)
+	return triage.Input{Key: message.Key(event.Origin.String()), Message: message}, err
+}
+
+func routed(event Event, result *triage.Result) Output {
+	data, err := result.Encode()
+	if err != nil {
+		return deadLetter(event, errors.New("its result cannot be written as JSON"))
+	}
+	return Output{
+		Record: broker.ResultRecord(result.Queue, result.Urgency, result.Key, data, event.Origin),
+		Key:    result.Key, Queue: result.Queue, Urgency: result.Urgency.String(), DecidedBy: string(result.DecidedBy),
+	}
+}
+
+func deadLetter(event Event, cause error) Output {
+	return Output{Record: broker.DeadRecord(event.Data, cause, event.Origin)}
+}

@@ -3,6 +3,7 @@ package broker
 import (
 	"errors"
 	"fmt"
+	neturl "net/url"
 	"regexp"
 	"time"
 
@@ -26,8 +27,8 @@ type Broker struct {
 	embedded *embedded
 }
 
-// userInfo finds the passwords in a list of URLs.
-var userInfo = regexp.MustCompile(`(^|//|,)[^/,]*@`)
+// userInfo reaches to the last @ of a list of URLs, since a password can hold any character.
+var userInfo = regexp.MustCompile(`^(\w+://)?.*@`)
 
 // Connect reaches an outside server. url may list several, with commas.
 func Connect(url string, access Access) (*Broker, error) {
@@ -44,6 +45,8 @@ func Connect(url string, access Access) (*Broker, error) {
 	b, err := connect(url, options...)
 	if errors.Is(err, nats.ErrNoServers) {
 		err = fmt.Errorf("%w; start one with `kwanza serve`, or name yours with --nats", err)
+	} else if _, malformed := errors.AsType[*neturl.Error](err); malformed { // its text quotes the password
+		err = errors.New("not a valid URL; percent-encode any punctuation in a password")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("connect to %s: %w", userInfo.ReplaceAllString(url, "$1"), err)

@@ -2,6 +2,7 @@ package train
 
 import (
 	"maps"
+	"runtime/debug"
 	"slices"
 
 	"github.com/gomlx/compute"
@@ -26,12 +27,21 @@ type session struct {
 	// tokens lists the rows held, and row finds a token's place among them.
 	tokens []int32
 	row    map[int32]int32
+	// usualGC is the collector's setting to go back to.
+	usualGC int
 }
 
-const wordTable = network.WordEmbeddings + ".weight"
+const (
+	wordTable = network.WordEmbeddings + ".weight"
+	// By default GoMLX keeps an arena for every batch shape that it has met, which
+	// outgrows 24 GB. Without them a step is no slower.
+	backendOptions = "ops_sequential,activation_arena=false"
+	// The heap is a few large arrays without pointers: cheap to collect, dear to double.
+	gcPercent = 30
+)
 
 func newSession(checkpoint *network.Checkpoint, inputs [][]int32, seed int64) (*session, error) {
-	backend, err := gobackend.New("")
+	backend, err := gobackend.New(backendOptions)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +68,11 @@ func newSession(checkpoint *network.Checkpoint, inputs [][]int32, seed int64) (*
 			return nil, err
 		}
 	}
-	return s, s.store.SetRNGStateFromSeed(seed)
+	if err := s.store.SetRNGStateFromSeed(seed); err != nil {
+		return nil, err
+	}
+	s.usualGC = debug.SetGCPercent(gcPercent)
+	return s, nil
 }
 
 // compile prepares a computation on a padded batch, followed by any further arguments.
@@ -144,4 +158,5 @@ func (s *session) saveTo(checkpoint *network.Checkpoint) error {
 func (s *session) close() {
 	s.store.Finalize()
 	s.backend.Finalize()
+	debug.SetGCPercent(s.usualGC)
 }

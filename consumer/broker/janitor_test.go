@@ -1,0 +1,106 @@
+package broker
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"kwanza/triage"
+)
+
+var nextYear = time.Now().AddDate(1, 0, 0)
+
+func accept(t *testing.T, s *Streams, messages int) {
+	for range messages {
+		require.NoError(t, s.SendOne(t.Context(), triage.Message{From: "a"}))
+	}
+}
+
+// answer stores results for the next messages, and returns those unacknowledged.
+func answer(t *testing.T, s *Streams, messages int) (held []jetstream.Msg) {
+	for range messages {
+		msg, err := s.Messages.Next()
+		require.NoError(t, err)
+		metadata, err := msg.Metadata()
+		require.NoError(t, err)
+		origin := Origin{s.Identity, metadata.Sequence.Stream}
+		_, err = s.Store(t.Context(), []Record{ResultRecord("q", triage.Normal, fmt.Sprint(origin.Sequence), msg.Data(), origin)})
+		require.NoError(t, err)
+		held = append(held, msg)
+	}
+	return held
+}
+
+func acknowledge(t *testing.T, held ...jetstream.Msg) {
+	for _, msg := range held {
+		require.NoError(t, msg.DoubleAck(t.Context()))
+	}
+}
+
+// sweep returns how many messages and results are left.
+func sweep(t *testing.T, s *Streams, now time.Time) [2]int {
+	require.NoError(t, s.Sweep(t.Context(), now))
+	return [2]int{count(t, s, MessageStream), count(t, s, ResultStream)}
+}
+
+func TestAgeRemovesOnlyFinishedWork(t *testing.T) {
+	s := prepare(t, triage.DefaultRetention)
+	accept(t, s, 10)
+	held := answer(t, s, 6)
+	acknowledge(t, held[:4]...)
+	assert.Equal(t, [2]int{10, 6}, sweep(t, s, time.Now()))
+	assert.Equal(t, [2]int{6, 2}, sweep(t, s, nextYear), "a result stays while its message can come again")
+}
+
+func TestTheCountLimitRemovesTheOldestFinishedWork(t *testing.T) {
+	s := prepare(t, triage.Retention{MaxAge: time.Hour, MaxEvents: 3})
+	accept(t, s, 10)
+	assert.Equal(t, [2]int{10, 0}, sweep(t, s, time.Now()))
+	acknowledge(t, answer(t, s, 10)...)
+	assert.Equal(t, [2]int{3, 3}, sweep(t, s, time.Now()))
+	assert.Len(t, results(t, s.Broker, ResultFilter("", 0, "10"), FromStart), 1)
+}
+
+func TestAFullStreamRefusesUntilItsWorkIsFinished(t *testing.T) {
+	s := prepare(t, triage.Retention{MaxAge: time.Hour, MaxEvents: 1e6, MaxBytes: 4e6})
+	long, accepted := triage.Message{From: "a", Text: strings.Repeat("a", 50_000)}, 0
+	for ; s.SendOne(t.Context(), long) == nil; accepted++ {
+	}
+	assert.Equal(t, [2]int{accepted, 0}, sweep(t, s, nextYear))
+	require.ErrorContains(t, s.SendOne(t.Context(), long), "maximum bytes exceeded")
+
+	acknowledge(t, answer(t, s, accepted)...)
+	assert.Less(t, sweep(t, s, time.Now())[0], accepted)
+	assert.NoError(t, s.SendOne(t.Context(), long))
+}
+
+func TestANamedReaderKeepsWhatItHasNotRead(t *testing.T) {
+	s := prepare(t, triage.Retention{MaxAge: time.Hour, MaxEvents: 1e6, Readers: []string{"crm"}})
+	accept(t, s, 5)
+	acknowledge(t, answer(t, s, 5)...)
+	assert.Equal(t, [2]int{0, 5}, sweep(t, s, nextYear), "before the reader exists")
+
+	reader, err := s.js.CreateConsumer(t.Context(), ResultStream, jetstream.ConsumerConfig{Durable: "crm", AckPolicy: jetstream.AckExplicitPolicy})
+	require.NoError(t, err)
+	first, err := reader.Next()
+	require.NoError(t, err)
+	acknowledge(t, first)
+	assert.Equal(t, [2]int{0, 4}, sweep(t, s, nextYear))
+}
+
+func TestDeadLettersGiveWayToAgeAlone(t *testing.T) {
+	s := prepare(t, triage.Retention{MaxAge: time.Hour, MaxEvents: 1})
+	cause := errors.New("broken")
+	_, err := s.Store(t.Context(), []Record{DeadRecord(nil, cause, Origin{Sequence: 1}), DeadRecord(nil, cause, Origin{Sequence: 2})})
+	require.NoError(t, err)
+	sweep(t, s, time.Now())
+	assert.Equal(t, 2, count(t, s, DeadStream))
+	sweep(t, s, nextYear)
+	assert.Zero(t, count(t, s, DeadStream))
+}

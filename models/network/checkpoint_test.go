@@ -1,0 +1,83 @@
+package network
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestACheckpointSurvivesSaving(t *testing.T) {
+	for layout := range layouts {
+		checkpoint, err := Load("../testdata/" + layout)
+		require.NoError(t, err)
+		dir := t.TempDir()
+		require.NoError(t, checkpoint.Save(dir))
+		again, err := Load(dir)
+		require.NoError(t, err)
+		assert.Equal(t, checkpoint, again)
+		// Hugging Face finds a tensor only under its own name for it.
+		assert.Equal(t, tensorsIn(t, "../testdata/"+layout), tensorsIn(t, dir))
+	}
+}
+
+func tensorsIn(t *testing.T, dir string) Weights {
+	data, err := os.ReadFile(filepath.Join(dir, WeightsFile))
+	require.NoError(t, err)
+	weights, err := parseSafetensors(data)
+	require.NoError(t, err)
+	return weights
+}
+
+func TestAnUnusableCheckpointIsRefusedWithTheCause(t *testing.T) {
+	replace := func(from, to string) func(string) string {
+		return func(text string) string { return strings.Replace(text, from, to, 1) }
+	}
+	for _, c := range []struct {
+		file string
+		edit func(string) string
+		want string
+	}{
+		{ConfigFile, replace(`"bert"`, `"t5"`), `model_type "t5" is not supported; use one of bert, roberta, xlm-roberta`},
+		{ConfigFile, replace(`"gelu"`, `"relu"`), `hidden_act "relu" is not supported`},
+		{ConfigFile, replace(`"intermediate_size": 48`, `"intermediate_size": 64`), "where config.json implies"},
+		{WeightsFile, func(text string) string { return text[:len(text)/2] }, "may be cut short"},
+		{WeightsFile, func(string) string { return "version https://git-lfs" }, "not a safetensors file"},
+	} {
+		dir := t.TempDir()
+		require.NoError(t, os.CopyFS(dir, os.DirFS("../testdata/bert")))
+		data, err := os.ReadFile(filepath.Join(dir, c.file))
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(filepath.Join(dir, c.file), []byte(c.edit(string(data))), 0o600))
+		_, err = Load(dir)
+		assert.ErrorContains(t, err, c.want)
+	}
+}
+
+func safetensors(header, body string) []byte {
+	return append(le.AppendUint64(nil, uint64(len(header))), header+body...)
+}
+
+var halves = safetensors(`{"a":{"dtype":"F16","shape":[1],"data_offsets":[0,2]},"b":{"dtype":"BF16","shape":[1],"data_offsets":[2,4]}}`, "\x00\x3e\x20\xc0")
+
+func TestHalfPrecisionIsWidened(t *testing.T) {
+	weights, err := parseSafetensors(halves)
+	require.NoError(t, err)
+	assert.Equal(t, Weights{"a": {[]int{1}, []float32{1.5}}, "b": {[]int{1}, []float32{-2.5}}}, weights)
+}
+
+func FuzzSafetensorsHoldNoMoreThanTheirBytes(f *testing.F) {
+	f.Add(halves)
+	f.Add(safetensors(`{"a":{"dtype":"F32","shape":[4611686018427387904,-4],"data_offsets":[-8,9223372036854775807]}}`, ""))
+	f.Fuzz(func(t *testing.T, file []byte) {
+		weights, _ := parseSafetensors(file)
+		values := 0
+		for _, tensor := range weights {
+			values += len(tensor.Data)
+		}
+		assert.LessOrEqual(t, 2*values, len(file))
+	})
+}

@@ -41,6 +41,9 @@ type Config struct {
 	missRate  float64
 	rules     []triage.Rule
 
+	// hasRules and hasRoutes are true for [], and false for a heading with nothing under it.
+	hasRules, hasRoutes bool
+
 	// lines holds the line of each section that the file has.
 	lines map[string]int
 	// mentions are the intents that the file names, to be checked against a model.
@@ -102,10 +105,10 @@ func (c *Config) Inherit(base *Config) {
 	own := c.urgencies
 	c.urgencies = maps.Clone(base.urgencies)
 	maps.Copy(c.urgencies, own)
-	if c.lines["rules"] == 0 {
+	if !c.hasRules {
 		c.rules = base.rules
 	}
-	if c.lines["routes"] == 0 {
+	if !c.hasRoutes {
 		c.Routes = base.Routes
 	}
 }

@@ -89,6 +89,10 @@ func TestADangerIntentCannotBeRoutine(t *testing.T) {
 	assert.EqualError(t, err, `k.yaml:2: danger intent "balance" is low under intents; make it high or emergency`)
 }
 
+func TestAnEmptyListOfDangerIntentsIsAMistake(t *testing.T) {
+	assert.EqualError(t, parse(t, "danger:\n  intents:\n").Check(nil), "k.yaml:2: expected at least one value here")
+}
+
 func TestOversizedFilesAreRefused(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "k.yaml")
 	require.NoError(t, os.WriteFile(path, bytes.Repeat([]byte("# comment\n"), 110_000), 0o600))
@@ -101,7 +105,7 @@ func TestOversizedFilesAreRefused(t *testing.T) {
 
 func TestAFileInheritsOnlyWhatItLeavesOut(t *testing.T) {
 	base := parse(t, "intents: {a: high, b: low}\nrules: {name: x, urgency: high, phrases: y}\nroutes: {queue: q}")
-	c := parse(t, "intents: {b: emergency}\nrules: []")
+	c := parse(t, "intents: {b: emergency}\nrules: []\nroutes:\n  # - queue: mine")
 	c.Inherit(base)
 	assert.Equal(t, map[string]triage.Urgency{"a": triage.High, "b": triage.Emergency}, c.Policy().Urgencies)
 	assert.Empty(t, c.Policy().Rules)

@@ -47,8 +47,8 @@ func (p *parser) file(root *yaml.Node) {
 		"model":     p.text(&p.Model),
 		"intents":   p.intents,
 		"danger":    p.dangerSection,
-		"rules":     func(list *yaml.Node) { p.each(list, p.rule) },
-		"routes":    p.routes,
+		"rules":     func(list *yaml.Node) { p.hasRules = p.resolve(list) != nil; p.each(list, p.rule) },
+		"routes":    func(list *yaml.Node) { p.hasRoutes = p.resolve(list) != nil; p.routes(list) },
 		"examples":  func(list *yaml.Node) { p.each(list, p.example) },
 		"retention": p.retention,
 	})
@@ -69,7 +69,7 @@ func (p *parser) intents(node *yaml.Node) {
 
 func (p *parser) dangerSection(node *yaml.Node) {
 	p.lines["danger.intents"] = p.mapping(node, "danger", fields{
-		"intents":   values(p, &p.danger, p.intent("danger")),
+		"intents":   p.filled(values(p, &p.danger, p.intent("danger"))),
 		"miss_rate": value(p, &p.missRate, parseMissRate),
 	})["intents"]
 }

@@ -8,9 +8,12 @@
 package consumer
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -39,6 +42,8 @@ type Event struct {
 type Handler interface {
 	// Handle returns one Output per event, in order. It fails only when ctx ends.
 	Handle(ctx context.Context, events []Event) ([]Output, error)
+	// Harmless reports whether an event is settled without any work that could kill the process.
+	Harmless(event Event) bool
 	// Abandon returns the Output for an event that has killed the process, without the work that did.
 	Abandon(event Event) Output
 }
@@ -57,12 +62,14 @@ type Consumer struct {
 	log       *slog.Logger
 	// faults is a set of *Fault.
 	faults sync.Map
+	// deadRefused is when a dead letter last found no room, in Unix seconds.
+	deadRefused atomic.Int64
 	quarantine
 }
 
 // New returns a Consumer that has yet to Run.
 func New(streams *broker.Streams, handler Handler, telemetry *Telemetry, log *slog.Logger) *Consumer {
-	return &Consumer{streams: streams, handler: handler, telemetry: telemetry, log: log}
+	return &Consumer{streams: streams, handler: handler, telemetry: telemetry, log: log, quarantine: quarantine{id: rand.Text()}}
 }
 
 // Run works until ctx ends, and then finishes the events in hand. It outlasts any outage of the server.
@@ -115,11 +122,14 @@ func (c *Consumer) pull(ctx context.Context) (pulled []delivery, err error) {
 	waiting, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	err = collect(c.streams.Messages.Fetch(1, jetstream.FetchContext(waiting)))
-	if len(pulled) == 0 {
-		if waiting.Err() != nil {
-			return nil, nil
-		}
-		return nil, err
+	switch {
+	case len(pulled) > 0:
+	case waiting.Err() != nil: // even an idle server answers in time, so this one is slow or gone
+		return nil, c.streams.EnsureConsumer(ctx)
+	case err != nil:
+		return nil, cmp.Or(c.streams.EnsureConsumer(ctx), err)
+	default:
+		return nil, nil
 	}
 	if first := pulled[0]; first.NumPending > 0 || first.NumDelivered > 1 {
 		_ = collect(c.streams.Messages.FetchNoWait(pullEvents - 1)) // what did arrive is work; a lasting fault shows on the next pull
@@ -146,8 +156,8 @@ func (c *Consumer) work(ctx context.Context, pulled []delivery) {
 			batch, size = nil, 0
 		}
 	}
-	for _, d := range suspects {
-		c.processAlone(ctx, d)
+	if len(suspects) > 0 {
+		c.processEachAlone(ctx, suspects)
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metricnoop "go.opentelemetry.io/otel/metric/noop"
@@ -228,7 +229,26 @@ func TestAFullDeadLetterStreamHoldsUpNoMessage(t *testing.T) {
 	streams := openStreams(t, t.TempDir(), retention)
 	publish(t, streams, strings.Repeat("x", 50_000))
 	send(t, streams, routine(10)...)
-	start(t.Context(), t, streams, healthy)
+	c, _ := start(t.Context(), t, streams, healthy)
 	awaitBacklog(t, streams, 1)
+	require.Eventually(t, c.DeadLettersWait, time.Minute, 10*time.Millisecond)
 	assert.Equal(t, map[string]int{"fine normal": 10}, tally(t, streams))
+}
+
+func TestADeletedConsumerComesBackAndDoublesNothing(t *testing.T) {
+	t.Parallel()
+	streams := openStreams(t, t.TempDir(), triage.DefaultRetention)
+	send(t, streams, "before")
+	start(t.Context(), t, streams, healthy)
+	awaitBacklog(t, streams, 0)
+
+	conn, err := nats.Connect(streams.URL())
+	require.NoError(t, err)
+	defer conn.Close()
+	js, err := jetstream.New(conn)
+	require.NoError(t, err)
+	require.NoError(t, js.DeleteConsumer(t.Context(), broker.MessageStream, broker.TriageConsumer))
+	send(t, streams, "after")
+	awaitBacklog(t, streams, 0)
+	assert.Equal(t, map[string]int{"before normal": 1, "after normal": 1}, tally(t, streams))
 }

@@ -36,6 +36,12 @@ func (m Messages) Handle(ctx context.Context, events []Event) ([]Output, error) 
 	return outputs, nil
 }
 
+// Harmless implements [Handler]. What cannot be decoded never reaches the model.
+func (Messages) Harmless(event Event) bool {
+	_, err := decode(event)
+	return err != nil
+}
+
 // Abandon implements [Handler]. The message still reaches a person.
 func (m Messages) Abandon(event Event) Output {
 	input, err := decode(event)

@@ -18,14 +18,16 @@ const (
 // since each death raises the counts of all that were in hand. So a suspect
 // runs with nothing beside it, after its attempt is on disk.
 type quarantine struct {
+	// id tells this run's attempts from those of runs that died.
+	id string
 	// running is held shared by batches, and exclusively by a suspect.
 	running sync.RWMutex
 	// suspectUntil is a sequence up to which all events are suspects.
 	suspectUntil uint64
 }
 
-func (q *quarantine) suspect(d delivery) bool {
-	return d.NumDelivered > suspectAfter || d.Sequence.Stream <= q.suspectUntil
+func (c *Consumer) suspect(d delivery) bool {
+	return (d.NumDelivered > suspectAfter || d.Sequence.Stream <= c.suspectUntil) && !c.handler.Harmless(c.event(d))
 }
 
 // checkRestarts covers the embedded server, which dies with the process and may not have saved its delivery counts.
@@ -34,7 +36,8 @@ func (c *Consumer) checkRestarts(ctx context.Context) error {
 	if err != nil || progress.Waiting == 0 {
 		return err
 	}
-	starts, err := c.streams.CountAttempt(ctx, "start."+broker.Origin{Stream: c.streams.Identity, Sequence: progress.Finished}.String())
+	place := broker.Origin{Stream: c.streams.Identity, Sequence: progress.Finished}
+	starts, err := c.streams.CountAttempt(ctx, "start."+place.String(), c.id)
 	if starts > suspectAfter {
 		c.suspectUntil = progress.Delivered + workers*pullEvents
 		c.log.Warn("started several times at one place in the stream, so the next events run one by one", "starts", starts)
@@ -48,22 +51,29 @@ func (c *Consumer) processTogether(ctx context.Context, batch []delivery) {
 	c.process(ctx, batch, c.handler.Handle)
 }
 
-func (c *Consumer) processAlone(ctx context.Context, d delivery) {
+func (c *Consumer) processEachAlone(ctx context.Context, suspects []delivery) {
 	c.running.Lock()
 	defer c.running.Unlock()
-	var attempts int
+	for _, d := range suspects {
+		c.process(ctx, []delivery{d}, c.attempt)
+	}
+}
+
+// attempt handles one suspect, unless too many runs have died doing so.
+func (c *Consumer) attempt(ctx context.Context, suspect []Event) ([]Output, error) {
+	name, attempts := "event."+suspect[0].Origin.String(), 0
 	err := c.retry(ctx, "record an attempt", func(ctx context.Context) (err error) {
-		attempts, err = c.streams.CountAttempt(ctx, "event."+c.event(d).Origin.String())
+		attempts, err = c.streams.CountAttempt(ctx, name, c.id)
 		return err
 	})
 	if err != nil {
-		return
+		return nil, err
 	}
-	handle := c.handler.Handle
 	if attempts > abandonAfter {
-		handle = func(_ context.Context, events []Event) ([]Output, error) {
-			return []Output{c.handler.Abandon(events[0])}, nil
-		}
+		return []Output{c.handler.Abandon(suspect[0])}, nil
 	}
-	c.process(ctx, []delivery{d}, handle)
+	outputs, err := c.handler.Handle(ctx, suspect)
+	// The event is cleared: a death from here on is not its doing.
+	_ = c.streams.ForgetAttempts(context.WithoutCancel(ctx), name)
+	return outputs, err
 }

@@ -50,6 +50,7 @@ func (c *Consumer) process(ctx context.Context, batch []delivery, handle handle)
 	endStore()
 	if deadErr != nil {
 		c.log.Warn("cannot store dead letters, so their events wait; see `kwanza dead`", "error", deadErr)
+		c.deadRefused.Store(time.Now().Unix())
 		dead = nil
 	}
 	trace.count(ctx, append(results, dead...))
@@ -60,6 +61,11 @@ func (c *Consumer) process(ctx context.Context, batch []delivery, handle handle)
 			_ = d.Ack() // if it is lost, the event comes again
 		}
 	}
+}
+
+// DeadLettersWait reports whether undecodable events are waiting for room. While they do, the janitor cannot get past them.
+func (c *Consumer) DeadLettersWait() bool {
+	return time.Since(time.Unix(c.deadRefused.Load(), 0)) < 2*deadRetry
 }
 
 // store returns the records that were new or, after an error, those to try again.

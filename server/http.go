@@ -46,6 +46,8 @@ func (s *Server) probe(patience time.Duration) http.HandlerFunc {
 			http.Error(w, fault.Error(), http.StatusServiceUnavailable)
 		case patience == 0 && !s.Streams.Connected():
 			http.Error(w, "not connected to NATS", http.StatusServiceUnavailable)
+		case patience == 0 && s.consumer.DeadLettersWait():
+			http.Error(w, "there is no room for dead letters; see `kwanza dead`", http.StatusServiceUnavailable)
 		default:
 			fmt.Fprintln(w, "ok")
 		}

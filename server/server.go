@@ -12,7 +12,7 @@ import (
 )
 
 // ErrNoPolicy refuses to serve a model whose intents have been given no urgency.
-var ErrNoPolicy = errors.New("this model has no policy, so nothing would be urgent; write one with `kwanza init --model DIR`")
+var ErrNoPolicy = errors.New("this model has no policy, so nothing would be urgent; name one with --config, or write one with `kwanza init --model DIR`")
 
 // Options say where a server keeps its data and can be reached.
 type Options struct {

@@ -15,13 +15,13 @@ const MaxMessageBytes = 64 << 10
 
 // Message is the event on kwanza.in.sms.
 type Message struct {
-	ID       Scalar `json:"id,omitzero"`
-	From     Scalar `json:"from"`
-	Text     string `json:"text"`
-	To       Scalar `json:"to,omitzero"`
-	Gateway  Scalar `json:"gateway,omitzero"`
-	Language Scalar `json:"language,omitzero"`
-	// ReceivedAt is the sender's clock. It is passed on and never relied on, so any spelling will do.
+	ID   Scalar `json:"id,omitzero"`
+	From Scalar `json:"from"`
+	Text string `json:"text"`
+	// These four are passed on and never relied on, so any spelling will do.
+	To         jsontext.Value `json:"to,omitzero"`
+	Gateway    jsontext.Value `json:"gateway,omitzero"`
+	Language   jsontext.Value `json:"language,omitzero"`
 	ReceivedAt jsontext.Value `json:"received_at,omitzero"`
 	// Run asks for a fresh result for a message that already has one.
 	Run  Scalar         `json:"run,omitzero"`

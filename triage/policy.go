@@ -39,6 +39,8 @@ type Judge struct {
 	Threshold float64
 	// DangerExamples is how many calibration messages Threshold rests on.
 	DangerExamples int
+	// FalseAlarms is the share of the other calibration messages that pass Threshold.
+	FalseAlarms float64
 }
 
 // NewJudge derives the danger threshold from the model's calibration scores.
@@ -54,11 +56,12 @@ func NewJudge(policy Policy, card Card) (*Judge, error) {
 	slices.Sort(j.danger)
 	j.danger = slices.Compact(j.danger)
 
-	var scores []float64
+	var scores, others []float64
 	for _, example := range card.Calibration {
-		if slices.Contains(j.danger, example.Intent) {
-			score, _ := j.sumDanger(example.Probabilities)
+		if score, _ := j.sumDanger(example.Probabilities); slices.Contains(j.danger, example.Intent) {
 			scores = append(scores, score)
+		} else {
+			others = append(others, score)
 		}
 	}
 	if j.DangerExamples = len(scores); len(scores) > 0 {
@@ -66,6 +69,11 @@ func NewJudge(policy Policy, card Card) (*Judge, error) {
 		slices.Sort(scores)
 		k := int(policy.MissRate * float64(len(scores)+1))
 		j.Threshold = min(scores[min(max(k, 1), len(scores))-1], MaxThreshold)
+	}
+	for _, score := range others {
+		if score >= j.Threshold {
+			j.FalseAlarms += 1 / float64(len(others))
+		}
 	}
 	return j, nil
 }
@@ -103,7 +111,7 @@ func (j *Judge) decideWindow(reading Reading) Decision {
 		d.DangerIntent = j.intents[likeliest]
 		d.Urgency = max(d.Urgency, j.urgency(d.DangerIntent), High)
 		d.Reason = fmt.Sprintf("danger %.2f passed the threshold %.2f; likeliest: %s", danger, j.Threshold, d.DangerIntent)
-	case reading.Unfamiliar:
+	case reading.Unfamiliar && (d.Urgency < Emergency || d.Confidence < MaxThreshold):
 		d.Urgency, d.DecidedBy, d.Reason = High, ByFallback, "unfamiliar: unlike the model's training data"
 	case danger >= doubtfulDanger && d.Urgency < High:
 		d.Urgency = High
@@ -118,7 +126,7 @@ func (j *Judge) applyRules(text string, d Decision) Decision {
 	if len(j.policy.Rules) == 0 || d.Urgency == Emergency {
 		return d
 	}
-	words := splitWords(Normalize(text), inWord)
+	words := splitWords(Normalize(lineEnds.Replace(text)), inWord)
 	for _, rule := range j.policy.Rules {
 		if rule.Urgency <= d.Urgency {
 			continue

@@ -94,3 +94,16 @@ func TestRulesRaiseAndNeverLower(t *testing.T) {
 		assert.Equal(t, max(alone, rule.Urgency), newJudge(t, []triage.Rule{rule}).Decide("damu", window).Urgency)
 	})
 }
+
+func TestUnfamiliarTextLowersNoLikelyEmergency(t *testing.T) {
+	judge, err := triage.NewJudge(triage.Policy{Urgencies: policy.Urgencies, Danger: []string{"low_mood"}}, triage.Card{Intents: intents})
+	require.NoError(t, err)
+	for probability, want := range map[float64]triage.Urgency{0.9: triage.Emergency, 0.1: triage.High} {
+		assert.Equal(t, want, judge.Decide("", triage.Prediction{{Probabilities: []float64{probability, 0, 0, 0}, Unfamiliar: true}}).Urgency)
+	}
+}
+
+func TestFalseAlarmsAreCountedOnTheOtherCalibrationMessages(t *testing.T) {
+	diet := func(danger float64) triage.Scored { return triage.Scored{Intent: 2, Probabilities: bleeding(danger).Probabilities} }
+	assert.InDelta(t, 0.25, newJudge(t, nil, bleeding(0.3), diet(0.4), diet(0.2), diet(0), diet(0)).FalseAlarms, 1e-9)
+}

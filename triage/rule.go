@@ -84,6 +84,9 @@ func (r Rule) find(words []word) (Phrase, bool) {
 	return Phrase{}, false
 }
 
+// lineEnds make a new line end a denial, as punctuation does.
+var lineEnds = strings.NewReplacer("\n", ",", "\r", ",")
+
 func (r Rule) denied(words []word, at int) bool {
 	// "No, heavy bleeding" denies nothing.
 	return !words[at].afterPunctuation && slices.ContainsFunc(r.UnlessAfter, func(denial Phrase) bool {

@@ -33,6 +33,7 @@ func TestPhrasesMatchWholeWordsUnlessDenied(t *testing.T) {
 		"I can’t breath":                           true,
 		"\xffnatokwa na damu":                      true,
 		"No, heavy bleeding":                       true,
+		"no\nheavy bleeding":                       true,
 		"no heavy bleeding then heavy bleeding":    true,
 		"no heavy bleeding":                        false,
 		"free of heavy bleeding":                   false,

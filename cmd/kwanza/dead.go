@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"kwanza/consumer/broker"
-	"kwanza/triage"
 )
 
 type deadCommand struct {
@@ -95,21 +94,26 @@ func (c *deadResend) Run(ctx context.Context, dead *deadCommand) error {
 	if c.File != "" && len(c.Choice.Keys) != 1 {
 		return errors.New("--file mends one letter, so give one key")
 	}
-	return dead.each(ctx, c.Choice, func(b *broker.Broker, letter broker.DeadLetter) (err error) {
+	left := 0
+	err := dead.each(ctx, c.Choice, func(b *broker.Broker, letter broker.DeadLetter) (err error) {
 		if c.File != "" {
 			if letter.Data, err = os.ReadFile(c.File); err != nil {
 				return err
 			}
-			// Otherwise a slip in the mending would replace the only copy.
-			if _, err := triage.DecodeMessage(letter.Data); err != nil {
-				return fmt.Errorf("%s: %w", c.File, err)
-			}
 		}
-		if err = b.Resend(ctx, letter); err == nil {
+		if err = b.Resend(ctx, letter); errors.Is(err, broker.ErrStillDead) {
+			left++
+			fmt.Fprintln(os.Stderr, err)
+			return nil
+		} else if err == nil {
 			fmt.Println("resent", letter.Key)
 		}
 		return err
 	})
+	if err == nil && left > 0 {
+		return fmt.Errorf("%d not resent; `kwanza dead show KEY` prints a letter, and --file sends it mended", left)
+	}
+	return err
 }
 
 type deadDrop struct {

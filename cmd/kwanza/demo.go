@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -17,7 +18,9 @@ import (
 )
 
 type demoCommand struct {
-	Pace time.Duration `default:"700ms" help:"Time between sample messages."`
+	Pace       time.Duration `default:"700ms" help:"Time between sample messages."`
+	Listen     string        `placeholder:"ADDR" help:"Address of metrics and health. Default: 127.0.0.1:8080, or a free port."`
+	NATSListen string        `name:"nats-listen" placeholder:"ADDR" help:"Address of the embedded server. Default: 127.0.0.1:4222, or a free port."`
 }
 
 const usualNATS, usualHTTP = "127.0.0.1:4222", "127.0.0.1:8080"
@@ -33,7 +36,9 @@ func (c *demoCommand) Run(ctx context.Context, log *slog.Logger) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	s, err := server.Open(ctx, engine, server.Options{Data: dir, NATSListen: orAnyPort(usualNATS), Listen: orAnyPort(usualHTTP), Log: log})
+	s, err := server.Open(ctx, engine, server.Options{
+		Data: dir, NATSListen: cmp.Or(c.NATSListen, orAnyPort(usualNATS)), Listen: cmp.Or(c.Listen, orAnyPort(usualHTTP)), Log: log,
+	})
 	if err != nil {
 		return err
 	}

@@ -86,6 +86,7 @@ func (c *checkCommand) Run(ctx context.Context, log *slog.Logger) error {
 	}
 	fmt.Printf("%d danger intents. For a miss rate of %.3g%% the threshold is %.3f, from %d calibration messages.\n",
 		len(policy.Danger), 100*policy.MissRate, judge.Threshold, judge.DangerExamples)
+	fmt.Printf("%.1f%% of the other calibration messages pass it, as false alarms.\n", 100*judge.FalseAlarms)
 	if needed := int(math.Ceil(1/policy.MissRate)) - 1; judge.DangerExamples < needed {
 		fmt.Printf("That is too few to keep this miss rate, which needs %d. Train with more danger messages in --dev.\n", needed)
 	}

@@ -16,14 +16,13 @@ func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // trainingProgress shows training on standard error.
 type trainingProgress struct {
-	bar           *progressbar.ProgressBar
-	start, logged time.Time
+	bar *progressbar.ProgressBar
+	// The time left follows the pace since the last line, because the first steps also compile.
+	logged     time.Time
+	loggedDone int
 }
 
-func (p *trainingProgress) Stage(description string) {
-	p.println(description)
-	p.start = time.Now()
-}
+func (p *trainingProgress) Stage(description string) { p.println(description) }
 
 func (p *trainingProgress) Step(done, total int) {
 	if isTerminal(os.Stderr) {
@@ -33,11 +32,15 @@ func (p *trainingProgress) Step(done, total int) {
 		_ = p.bar.Set(done)
 		return
 	}
-	if elapsed := time.Since(p.start); elapsed > logEvery/6 && time.Since(p.logged) > logEvery {
-		p.logged = time.Now()
-		left := time.Duration(float64(elapsed) * float64(total-done) / float64(done))
-		p.println(fmt.Sprintf("  %d%%, %s left", 100*done/total, left.Round(time.Second)))
+	elapsed := time.Since(p.logged)
+	if elapsed < logEvery {
+		return
 	}
+	if p.loggedDone > 0 {
+		left := time.Duration(float64(elapsed) * float64(total-done) / float64(done-p.loggedDone))
+		p.println(fmt.Sprintf("  %d%%, about %s left", 100*done/total, left.Round(10*time.Second)))
+	}
+	p.logged, p.loggedDone = time.Now(), done
 }
 
 func (p *trainingProgress) Epoch(epoch int, loss, devScore float64, best bool) {

@@ -35,7 +35,7 @@ func (c *serveCommand) Run(ctx context.Context, log *slog.Logger) error {
 	defer s.Close()
 	defer s.Start(ctx)()
 	log.Info("serving", "nats", s.Streams.URL(), "http", s.HTTP, "model", engine.Model.Card().ID, "policy", engine.Config.Policy().ID)
-	<-ctx.Done()
+	err = s.Streams.Watch(ctx)
 	log.Info("finishing the messages in hand")
-	return nil
+	return err
 }

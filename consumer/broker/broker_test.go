@@ -171,3 +171,34 @@ func TestAnOversizedEventIsRefusedAtOnce(t *testing.T) {
 func TestSendingWithoutStreamsSaysHowToMakeThem(t *testing.T) {
 	assert.ErrorIs(t, embed(t, t.TempDir()).SendOne(t.Context(), triage.Message{From: "a"}), errNoStream)
 }
+
+func TestARunsAttemptCountsOnceUntilItIsForgotten(t *testing.T) {
+	s := prepare(t, triage.DefaultRetention)
+	attempt := func(name, run string) int {
+		attempts, err := s.CountAttempt(t.Context(), name, run)
+		require.NoError(t, err)
+		return attempts
+	}
+	assert.Equal(t, []int{1, 1, 2, 1}, []int{attempt("a", "x"), attempt("a", "x"), attempt("a", "y"), attempt("b", "y")})
+	require.NoError(t, s.ForgetAttempts(t.Context(), "a"))
+	assert.Equal(t, []int{1, 2}, []int{attempt("a", "z"), attempt("b", "z")})
+}
+
+func TestALimitBeyondTheDiskIsRefusedUnlessItWasGrantedBefore(t *testing.T) {
+	s, huge := prepare(t, triage.DefaultRetention), triage.Retention{MaxBytes: 1e18}
+	_, err := s.Prepare(t.Context(), huge, 0)
+	require.ErrorContains(t, err, "there is room for")
+
+	config := s.byName[ResultStream].CachedInfo().Config
+	config.MaxBytes = huge.MaxBytes / 100 * diskPercent[ResultStream]
+	_, err = s.js.UpdateStream(t.Context(), config)
+	require.NoError(t, err)
+	_, err = s.Prepare(t.Context(), huge, 0)
+	assert.NoError(t, err)
+}
+
+func TestWatchEndsWhenTheEmbeddedServerCanStoreNoMore(t *testing.T) {
+	s := prepare(t, triage.DefaultRetention)
+	require.NoError(t, s.embedded.server.ShutdownJetStream())
+	assert.ErrorContains(t, s.Watch(t.Context()), "the embedded NATS server has stopped storing")
+}

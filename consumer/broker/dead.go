@@ -1,15 +1,20 @@
 package broker
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"kwanza/triage"
 )
+
+// ErrStillDead refuses to resend a letter that cannot be decoded.
+var ErrStillDead = errors.New("still undecodable")
 
 // DeadLetter is an event that could not be decoded.
 type DeadLetter struct {
@@ -25,17 +30,14 @@ type DeadLetter struct {
 // DeadLetters yields the dead letters that there are now, oldest first.
 func (b *Broker) DeadLetters(ctx context.Context) iter.Seq2[DeadLetter, error] {
 	return func(yield func(DeadLetter, error) bool) {
-		end := uint64(0)
 		for event, err := range b.read(ctx, DeadStream, jetstream.OrderedConsumerConfig{}, false) {
 			if err != nil {
 				yield(DeadLetter{}, err)
 				return
 			}
-			// A letter that is resent may die again while this runs, and must not come round twice.
-			end = cmp.Or(end, event.Sequence.Consumer+event.NumPending)
 			kind, key, _ := strings.Cut(strings.TrimPrefix(event.Subject(), deadPrefix), ".")
 			letter := DeadLetter{key, kind, event.Timestamp.UTC(), event.Headers().Get(causeHeader), event.Data(), event.Sequence.Stream}
-			if !yield(letter, nil) || event.Sequence.Consumer == end {
+			if !yield(letter, nil) {
 				return
 			}
 		}
@@ -44,6 +46,10 @@ func (b *Broker) DeadLetters(ctx context.Context) iter.Seq2[DeadLetter, error] {
 
 // Resend publishes a dead letter's Data as a new event, and removes the letter.
 func (b *Broker) Resend(ctx context.Context, letter DeadLetter) error {
+	// Otherwise it would only die again, and a slip in the mending would replace the only copy.
+	if _, err := triage.DecodeMessage(letter.Data); err != nil {
+		return fmt.Errorf("%s is %w: %w", letter.Key, ErrStillDead, err)
+	}
 	// Publish first: a crash before the removal leaves a spare letter, but loses nothing.
 	if _, err := b.js.Publish(ctx, MessageSubject, letter.Data); err != nil {
 		return fmt.Errorf("resend %s: %w", letter.Key, explain(err))

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -88,6 +89,27 @@ func serverOptions(dir, listen string, access Access) (*server.Options, error) {
 		options.TLSConfig, err = server.GenTLSConfig(&server.TLSConfigOpts{CertFile: access.Certificate, KeyFile: access.Key})
 	}
 	return options, err
+}
+
+// Watch returns when ctx ends, or with an error if the embedded server can store
+// no more. After a failed write, such as on a full disk, only a restart mends it.
+func (b *Broker) Watch(ctx context.Context) error {
+	const patience = 5 // on a busy machine, a lone check can fail for lack of time
+	for failures := 0; ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(time.Second):
+		}
+		if b.embedded == nil {
+			continue
+		}
+		if fault := b.embedded.server.Healthz(nil).Error; fault == "" {
+			failures = 0
+		} else if failures++; failures == patience {
+			return fmt.Errorf("the embedded NATS server has stopped storing (%s); check the disk under %s, and start again", fault, b.embedded.dir)
+		}
+	}
 }
 
 func (e *embedded) freeBytes() (int64, error) {

@@ -46,10 +46,7 @@ func (s *Streams) Sweep(ctx context.Context, now time.Time) error {
 
 	// A result guards against a second one for as long as its message could be
 	// delivered again. So its message must be finished, and must go first.
-	read, err := s.readByAll(ctx)
-	if err != nil {
-		return err
-	}
+	read, readerErr := s.readByAll(ctx)
 	var theirMessages uint64
 	lastResult, err := s.expendable(ctx, ResultStream, cutoff, read, func(result stored) bool {
 		origin := parseOrigin(result.Headers().Get(originHeader))
@@ -77,7 +74,7 @@ func (s *Streams) Sweep(ctx context.Context, now time.Time) error {
 
 	// Nobody has read a dead letter, so it gives way to age alone.
 	lastLetter, err := s.expendable(ctx, DeadStream, cutoff, ^uint64(0), func(letter stored) bool { return letter.Timestamp.Before(cutoff) })
-	return errors.Join(err, s.purge(ctx, DeadStream, lastLetter))
+	return errors.Join(readerErr, err, s.purge(ctx, DeadStream, lastLetter))
 }
 
 // readByAll returns the last result that every named reader has finished with.
@@ -89,10 +86,8 @@ func (s *Streams) readByAll(ctx context.Context) (uint64, error) {
 	last := state.LastSeq
 	for _, name := range s.retention.Readers {
 		reader, err := s.progress(ctx, ResultStream, name)
-		if errors.Is(err, jetstream.ErrConsumerNotFound) {
-			return 0, nil // it has yet to start
-		} else if err != nil {
-			return 0, fmt.Errorf("reader %s: %w", name, err)
+		if err != nil { // it may have yet to start, or be misspelled
+			return 0, fmt.Errorf("every result is kept for reader %s: %w", name, err)
 		}
 		if reader.Waiting > 0 { // an idle reader of one queue does not hold back the others
 			last = min(last, reader.Finished)

@@ -84,7 +84,8 @@ func TestANamedReaderKeepsWhatItHasNotRead(t *testing.T) {
 	s := prepare(t, triage.Retention{MaxAge: time.Hour, MaxEvents: 1e6, Readers: []string{"crm"}})
 	accept(t, s, 5)
 	acknowledge(t, answer(t, s, 5)...)
-	assert.Equal(t, [2]int{0, 5}, sweep(t, s, nextYear), "before the reader exists")
+	require.ErrorContains(t, s.Sweep(t.Context(), nextYear), "every result is kept for reader crm")
+	assert.Equal(t, [2]int{0, 5}, [2]int{count(t, s, MessageStream), count(t, s, ResultStream)})
 
 	reader, err := s.js.CreateConsumer(t.Context(), ResultStream, jetstream.ConsumerConfig{Durable: "crm", AckPolicy: jetstream.AckExplicitPolicy})
 	require.NoError(t, err)
@@ -92,6 +93,15 @@ func TestANamedReaderKeepsWhatItHasNotRead(t *testing.T) {
 	require.NoError(t, err)
 	acknowledge(t, first)
 	assert.Equal(t, [2]int{0, 4}, sweep(t, s, nextYear))
+}
+
+func TestANamedReaderMayBeAPushConsumer(t *testing.T) {
+	s := prepare(t, triage.Retention{MaxAge: time.Hour, MaxEvents: 1e6, Readers: []string{"crm"}})
+	_, err := s.js.CreatePushConsumer(t.Context(), ResultStream, jetstream.ConsumerConfig{Durable: "crm", DeliverSubject: "crm"})
+	require.NoError(t, err)
+	accept(t, s, 5)
+	acknowledge(t, answer(t, s, 5)...)
+	assert.Equal(t, [2]int{0, 5}, sweep(t, s, nextYear))
 }
 
 func TestDeadLettersGiveWayToAgeAlone(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/mod/semver"
 
 	"kwanza/triage"
 )
@@ -22,15 +22,14 @@ const (
 	formatKey    = "kwanza.format"
 	identityKey  = "kwanza.identity"
 
-	defaultMaxBytes = 4 << 30
+	// oldestServer is the first release on which the guards and atomic batches were shown to keep each result single.
+	oldestServer = "2.15"
+
 	// headerRoom is added to the limit on a message, which the server counts with its headers.
 	headerRoom = 4 << 10
 	// leastPayload fits the largest result: each broken byte of a message becomes three.
 	leastPayload = 4 * triage.MaxMessageBytes
 )
-
-// diskPercent divides Retention.MaxBytes. A result is about four times the size of its message.
-var diskPercent = map[string]int64{MessageStream: 25, ResultStream: 70, DeadStream: 4, attemptStream: 1}
 
 // Streams are kwanza's streams, ready for work.
 type Streams struct {
@@ -46,10 +45,13 @@ type Streams struct {
 // Prepare creates the streams, or brings them up to date. replicas is the
 // number of copies; zero keeps what a stream has, and gives a new one three on a cluster.
 func (b *Broker) Prepare(ctx context.Context, retention triage.Retention, replicas int) (_ *Streams, err error) {
+	if version := b.js.Conn().ConnectedServerVersion(); semver.Compare(semver.MajorMinor("v"+version), "v"+oldestServer) < 0 {
+		return nil, fmt.Errorf("the NATS server is version %s, and kwanza needs %s or later", version, oldestServer)
+	}
 	if limit := b.js.Conn().MaxPayload(); limit < leastPayload {
 		return nil, fmt.Errorf("the NATS server's max_payload is %d bytes, and results need %d", limit, leastPayload)
 	}
-	if retention.MaxBytes, err = b.diskBudget(ctx, retention.MaxBytes); err != nil {
+	if retention.MaxBytes, err = b.diskBudget(ctx, retention.MaxBytes, cmp.Or(replicas, b.usualReplicas())); err != nil {
 		return nil, err
 	}
 	s := &Streams{Broker: b, retention: retention, byName: map[string]jetstream.Stream{}}
@@ -67,40 +69,30 @@ func (b *Broker) Prepare(ctx context.Context, retention triage.Retention, replic
 		}
 	}
 	s.Identity = s.byName[MessageStream].CachedInfo().Config.Metadata[identityKey]
-	s.Messages, err = b.js.CreateOrUpdateConsumer(ctx, MessageStream, jetstream.ConsumerConfig{
-		Durable: TriageConsumer, AckPolicy: jetstream.AckExplicitPolicy, AckWait: AckWait,
-		MaxAckPending: -1, // workers bound what they hold, and events that wait for a retry must not stop the rest
-	})
-	if err != nil {
+	if s.Messages, err = b.js.CreateOrUpdateConsumer(ctx, MessageStream, triageConsumer); err != nil {
 		return nil, fmt.Errorf("prepare consumer %s: %w", TriageConsumer, err)
 	}
 	return s, nil
 }
 
-func (s *Streams) maxBytes(stream string) int64 {
-	return s.retention.MaxBytes / 100 * diskPercent[stream]
+var triageConsumer = jetstream.ConsumerConfig{
+	Durable: TriageConsumer, AckPolicy: jetstream.AckExplicitPolicy, AckWait: AckWait,
+	MaxAckPending: -1, // workers bound what they hold, and events that wait for a retry must not stop the rest
 }
 
-// diskBudget keeps the streams within what the disk or the account can hold.
-func (b *Broker) diskBudget(ctx context.Context, wanted int64) (int64, error) {
-	account, err := b.js.AccountInfo(ctx)
-	if err != nil {
-		return 0, fmt.Errorf("reach JetStream: %w", err)
+// EnsureConsumer makes the triage consumer again if it was deleted. It then starts
+// from the oldest message, and those that are finished find their results.
+func (s *Streams) EnsureConsumer(ctx context.Context) error {
+	_, err := s.js.CreateOrUpdateConsumer(ctx, MessageStream, triageConsumer)
+	return err
+}
+
+// usualReplicas is the number of copies that a new stream gets.
+func (b *Broker) usualReplicas() int {
+	if b.js.Conn().ConnectedClusterName() != "" {
+		return 3
 	}
-	room := account.Limits.MaxStore
-	if b.embedded != nil {
-		if room, err = b.embedded.freeBytes(); err != nil {
-			return 0, err
-		}
-		room += int64(account.Store)
-	}
-	switch {
-	case room <= 0: // no limit is known
-		return cmp.Or(wanted, defaultMaxBytes), nil
-	case wanted > room:
-		return 0, fmt.Errorf("retention.max_bytes is %s, but there is room for %s", humanize.Bytes(uint64(wanted)), humanize.Bytes(uint64(room)))
-	}
-	return cmp.Or(wanted, min(defaultMaxBytes, room/2)), nil
+	return 1
 }
 
 func (b *Broker) ensure(ctx context.Context, config jetstream.StreamConfig) (jetstream.Stream, error) {
@@ -108,9 +100,7 @@ func (b *Broker) ensure(ctx context.Context, config jetstream.StreamConfig) (jet
 	stream, err := b.js.Stream(ctx, config.Name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		fresh := config
-		if fresh.Replicas == 0 && b.js.Conn().ConnectedClusterName() != "" {
-			fresh.Replicas = 3
-		}
+		fresh.Replicas = cmp.Or(fresh.Replicas, b.usualReplicas())
 		if stream, err = b.js.CreateStream(ctx, fresh); errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 			return b.js.Stream(ctx, config.Name) // another replica has just made it
 		}
@@ -149,27 +139,16 @@ func (s *Streams) Progress(ctx context.Context) (Progress, error) {
 }
 
 func (s *Streams) progress(ctx context.Context, stream, name string) (Progress, error) {
+	var consumer interface {
+		CachedInfo() *jetstream.ConsumerInfo
+	}
 	consumer, err := s.js.Consumer(ctx, stream, name)
+	if errors.Is(err, jetstream.ErrNotPullConsumer) {
+		consumer, err = s.js.PushConsumer(ctx, stream, name)
+	}
 	if err != nil {
 		return Progress{}, err
 	}
 	info := consumer.CachedInfo()
 	return Progress{info.AckFloor.Stream, info.Delivered.Stream, info.NumPending + uint64(info.NumAckPending)}, nil
-}
-
-// CountAttempt records, on disk, that something risky is about to be tried, and returns how often it has been today.
-func (s *Streams) CountAttempt(ctx context.Context, name string) (int, error) {
-	subject := attemptPrefix + name
-	if _, err := s.js.Publish(ctx, subject, nil); err != nil {
-		return 0, err
-	}
-	stream, err := s.js.Stream(ctx, attemptStream)
-	if err != nil {
-		return 0, err
-	}
-	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(subject))
-	if err != nil {
-		return 0, err
-	}
-	return int(info.State.Subjects[subject]), nil
 }

@@ -2,7 +2,7 @@
 // the batching that keeps every core busy.
 package native
 
-// `make setup` fills lib. The run paths let the binary find ONNX Runtime there, or beside itself.
+// `make setup` fills lib. The run paths let the binary find ONNX Runtime there or, on Linux, beside itself.
 
 /*
 #cgo LDFLAGS: -L${SRCDIR}/lib

@@ -85,12 +85,12 @@ rules:
     phrases: [natokwa na damu, ninatokwa na damu, anatokwa na damu, natokwa damu, anatokwa damu,
               navuja damu, ninavuja damu, anavuja damu, damu haikomi, nableed, ninableed, anableed,
               am bleeding, im bleeding, she is bleeding, shes bleeding, bleeding heavily, bleeding a lot]
-    unless_after: &denials [no, not, never, without, if, sina, hana, bila, hakuna, sio]
+    unless_after: [not, if]
   - name: fits or collapse
     urgency: emergency
     phrases: [ana degedege, amepata degedege, amezimia, nimezimia, amezirai, nimezirai, amefaint,
               is convulsing, having fits, having a seizure, is unconscious]
-    unless_after: *denials
+    unless_after: [if]
   - name: breathing
     urgency: emergency
     phrases: [hapumui, siwezi kupumua, hawezi kupumua, nashindwa kupumua, anashindwa kupumua,

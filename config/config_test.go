@@ -47,7 +47,7 @@ func TestVersion1IsReadWhole(t *testing.T) {
 func TestEveryMistakeIsReportedWithItsLine(t *testing.T) {
 	c := parse(t, `version: 2
 intents:
-  balanse: normal
+  balancce: normal
   stolen_card: urgent
   stolen_card: high
 danger: {miss_rate: 5}
@@ -65,7 +65,7 @@ rotes: []
 	assert.Equal(t, []string{
 		`k.yaml:1: version 2 is not one that this kwanza reads; the newest is 1`,
 		`k.yaml:2: these intents of the model have no urgency: balance, opening_hours`,
-		`k.yaml:3: the model has no intent "balanse"; did you mean "balance"?`,
+		`k.yaml:3: the model has no intent "balancce"; did you mean "balance"?`,
 		`k.yaml:4: unknown urgency "urgent"; use emergency, high, normal or low`,
 		`k.yaml:5: "stolen_card" is already on line 4`,
 		`k.yaml:6: miss_rate "5" must lie between 0 and 100%, written as 5% or 0.05`,

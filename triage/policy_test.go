@@ -104,6 +104,8 @@ func TestUnfamiliarTextLowersNoLikelyEmergency(t *testing.T) {
 }
 
 func TestFalseAlarmsAreCountedOnTheOtherCalibrationMessages(t *testing.T) {
-	diet := func(danger float64) triage.Scored { return triage.Scored{Intent: 2, Probabilities: bleeding(danger).Probabilities} }
+	diet := func(danger float64) triage.Scored {
+		return triage.Scored{Intent: 2, Probabilities: bleeding(danger).Probabilities}
+	}
 	assert.InDelta(t, 0.25, newJudge(t, nil, bleeding(0.3), diet(0.4), diet(0.2), diet(0), diet(0)).FalseAlarms, 1e-9)
 }

@@ -38,7 +38,10 @@ func (c *triageCommand) Run(ctx context.Context, log *slog.Logger) error {
 	rows := dataset.Rows(c.File)
 	if c.File == "" {
 		rows = func(yield func(dataset.Row, error) bool) {
-			for i := 0; i < len(c.Texts) && yield(dataset.Row{Message: triage.Message{Text: c.Texts[i]}, Line: i + 1}, nil); i++ {
+			for i, text := range c.Texts {
+				if !yield(dataset.Row{Message: triage.Message{Text: text}, Line: i + 1}, nil) {
+					return
+				}
 			}
 		}
 	}

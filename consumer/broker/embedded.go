@@ -48,7 +48,8 @@ func Embed(dir, listen string, access Access, log *slog.Logger) (*Broker, error)
 	logger := serverLog{log, make(chan error, 1)}
 	e.server.SetLogger(logger, false, false)
 	e.server.Start()
-	for !e.server.ReadyForConnections(50*time.Millisecond) && len(logger.fatal) == 0 {
+	for ready := false; !ready && len(logger.fatal) == 0; {
+		ready = e.server.ReadyForConnections(50 * time.Millisecond)
 	}
 	if len(logger.fatal) > 0 {
 		e.stop()

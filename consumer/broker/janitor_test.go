@@ -70,7 +70,8 @@ func TestTheCountLimitRemovesTheOldestFinishedWork(t *testing.T) {
 func TestAFullStreamRefusesUntilItsWorkIsFinished(t *testing.T) {
 	s := prepare(t, triage.Retention{MaxAge: time.Hour, MaxEvents: 1e6, MaxBytes: 4e6})
 	long, accepted := triage.Message{From: "a", Text: strings.Repeat("a", 50_000)}, 0
-	for ; s.SendOne(t.Context(), long) == nil; accepted++ {
+	for s.SendOne(t.Context(), long) == nil {
+		accepted++
 	}
 	assert.Equal(t, [2]int{accepted, 0}, sweep(t, s, nextYear))
 	require.ErrorContains(t, s.SendOne(t.Context(), long), "maximum bytes exceeded")

@@ -29,8 +29,13 @@ func LoadEncoder(ctx context.Context, source string) (*network.Checkpoint, error
 	return checkpoint, err
 }
 
+func isModelFolder(source string) bool {
+	_, err := os.Stat(filepath.Join(source, models.ManifestFile))
+	return err == nil
+}
+
 func locate(ctx context.Context, source string) (dir string, err error) {
-	if _, err := os.Stat(filepath.Join(source, models.ManifestFile)); err == nil {
+	if isModelFolder(source) {
 		return filepath.Join(source, models.FloatDir), nil
 	}
 	if _, err := os.Stat(source); err == nil || !hubName.MatchString(source) {

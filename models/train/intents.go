@@ -97,7 +97,7 @@ func (t *intentTask) epoch(examples []dataset.Example, size int, rng *rand.Rand)
 		return nil, err
 	}
 	// Sorting within pools saves most of the padding and keeps the batches random.
-	const batchesPerPool = 24
+	const batchesPerPool = 64
 	shuffle(all, rng)
 	var batches []batch
 	for pool := range slices.Chunk(all, size*batchesPerPool) {

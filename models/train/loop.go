@@ -5,6 +5,9 @@ import (
 	"errors"
 	"math"
 
+	"github.com/gomlx/gomlx/core/autodiff"
+	"github.com/gomlx/gomlx/core/tensors"
+
 	"kwanza/models/network"
 )
 
@@ -43,11 +46,14 @@ type Progress interface {
 
 // fit trains the session through each epoch's batches, and leaves in checkpoint the weights that did best on dev.
 func fit(ctx context.Context, s *session, t task, epochs [][]batch, checkpoint *network.Checkpoint, options Options) error {
-	exec, err := s.compile(func(o ops, arguments []node) []node {
+	exec, err := s.compile(func(o ops, targets []node) []node {
 		o.scope.SetTraining(o.tokens.Graph(), true)
-		loss := t.loss(o, arguments[1:])
-		descend(o.scope, s.names, loss, arguments[0])
-		return []node{loss}
+		weights := make([]node, len(s.names))
+		for i, name := range s.names {
+			weights[i] = o.weight(name)
+		}
+		loss := t.loss(o, targets)
+		return append([]node{loss}, autodiff.Gradient(loss, weights...)...)
 	})
 	if err != nil {
 		return err
@@ -60,6 +66,7 @@ func fit(ctx context.Context, s *session, t task, epochs [][]batch, checkpoint *
 			steps, total = steps+1, total+b.work(options.Batch)
 		}
 	}
+	optimizer := newOptimizer(s, checkpoint)
 	step, done, best := 0, 0, math.Inf(-1)
 	for epoch, batches := range epochs {
 		var meanLoss float64
@@ -68,11 +75,14 @@ func fit(ctx context.Context, s *session, t task, epochs [][]batch, checkpoint *
 				return err
 			}
 			step++
-			loss, err := s.call(exec, b.inputs, options.Batch, append([]any{stepRate(options.Rate, step, steps)}, b.targets...)...)
+			err := s.run(exec, b.inputs, options.Batch, b.targets, func(outputs []*tensors.Tensor) error {
+				meanLoss += float64(tensors.ToScalar[float32](outputs[0])) / float64(len(batches))
+				return optimizer.descend(outputs[1:], stepRate(options.Rate, step, steps))
+			})
 			if err != nil {
 				return err
 			}
-			if meanLoss += float64(loss[0][0]) / float64(len(batches)); math.IsNaN(meanLoss) || math.IsInf(meanLoss, 0) {
+			if math.IsNaN(meanLoss) || math.IsInf(meanLoss, 0) {
 				return errors.New("training diverged; try a lower --rate")
 			}
 			done += b.work(options.Batch)

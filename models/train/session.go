@@ -1,6 +1,7 @@
 package train
 
 import (
+	"errors"
 	"maps"
 	"runtime/debug"
 	"slices"
@@ -23,7 +24,9 @@ type session struct {
 	backend compute.Backend
 	store   *model.Store
 	config  network.Config
+	// weights follow names, and are the very arrays that computations read.
 	names   []string
+	weights []*tensors.Tensor
 	// tokens lists the rows held, and row finds a token's place among them.
 	tokens []int32
 	row    map[int32]int32
@@ -64,9 +67,14 @@ func newSession(checkpoint *network.Checkpoint, inputs [][]int32, seed int64) (*
 		if name == wordTable {
 			tensor = tensor.Rows(s.tokens)
 		}
-		if _, err := s.store.RootScope().CreateVariable(name, tensors.FromFlatDataAndDimensions(tensor.Data, tensor.Shape...)); err != nil {
+		weight := tensors.FromFlatDataAndDimensions(tensor.Data, tensor.Shape...)
+		if _, err := s.store.RootScope().CreateVariable(name, weight); err != nil {
 			return nil, err
 		}
+		if err := weight.ToDevice(backend, 0); err != nil {
+			return nil, err
+		}
+		s.weights = append(s.weights, weight)
 	}
 	if err := s.store.SetRNGStateFromSeed(seed); err != nil {
 		return nil, err
@@ -86,23 +94,33 @@ func (s *session) compile(build func(o ops, arguments []node) []node) (*model.Ex
 	return exec.SetMaxCache(-1), nil // pad keeps the shapes few
 }
 
-// call runs a compiled computation and returns its float outputs.
-func (s *session) call(exec *model.Exec, inputs [][]int32, rows int, arguments ...any) ([][]float32, error) {
+// run lends the outputs of a compiled computation to use.
+func (s *session) run(exec *model.Exec, inputs [][]int32, rows int, arguments []any, use func([]*tensors.Tensor) error) error {
 	tokens, mask := s.pad(inputs, rows)
 	results, err := exec.Call(append([]any{tokens, mask}, arguments...)...)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	outputs := make([][]float32, len(results))
-	for i, result := range results {
-		if outputs[i], err = tensors.CopyFlatData[float32](result); err != nil {
-			return nil, err
-		}
-		if err := result.FinalizeAll(); err != nil {
-			return nil, err
-		}
+	err = use(results)
+	for _, result := range results {
+		err = errors.Join(err, result.FinalizeAll())
 	}
-	return outputs, nil
+	return err
+}
+
+// call returns copies of a compiled computation's float outputs.
+func (s *session) call(exec *model.Exec, inputs [][]int32, rows int) (outputs [][]float32, err error) {
+	err = s.run(exec, inputs, rows, nil, func(results []*tensors.Tensor) error {
+		for _, result := range results {
+			output, err := tensors.CopyFlatData[float32](result)
+			if err != nil {
+				return err
+			}
+			outputs = append(outputs, output)
+		}
+		return nil
+	})
+	return outputs, err
 }
 
 // pad fills a batch to the given rows by repeating its inputs, and to one of a
@@ -122,10 +140,10 @@ func (s *session) pad(inputs [][]int32, rows int) (tokens, mask *tensors.Tensor)
 	return tensors.FromFlatDataAndDimensions(ids, rows, length), tensors.FromFlatDataAndDimensions(present, rows, length)
 }
 
-// paddedLength rounds up by less than a quarter.
+// paddedLength rounds up by less than an eighth.
 func paddedLength(length int) int {
-	step := 2
-	for step*8 < length {
+	step := 1
+	for step*16 < length {
 		step *= 2
 	}
 	return (length + step - 1) / step * step
@@ -133,13 +151,9 @@ func paddedLength(length int) int {
 
 // saveTo copies the present weights into the checkpoint that the session began from.
 func (s *session) saveTo(checkpoint *network.Checkpoint) error {
-	for _, name := range s.names {
-		value, err := s.store.RootScope().GetVariable(name).Value()
-		if err != nil {
-			return err
-		}
+	for i, name := range s.names {
 		into := checkpoint.Weights[name]
-		err = tensors.ConstFlatData(value, func(data []float32) {
+		err := tensors.ConstFlatData(s.weights[i], func(data []float32) {
 			if name != wordTable {
 				copy(into.Data, data)
 				return

@@ -1,29 +1,27 @@
 package graph
 
 import (
+	"fmt"
 	"math"
+	"regexp"
+	"slices"
 
 	"github.com/gomlx/compute-onnx/support/protos"
 
 	"kwanza/models/network"
 )
 
-// Range is what each channel of a dense layer's input spanned on sample texts.
-type Range struct {
-	Min, Max []float32
-}
-
 // Int8 writes a checkpoint with 8-bit weights and activations, for texts of up
-// to window tokens. ranges has an entry for each dense layer.
-func Int8(checkpoint *network.Checkpoint, window int, ranges map[string]Range) ([]byte, error) {
+// to window tokens. activations has an entry for each dense layer.
+func Int8(checkpoint *network.Checkpoint, window int, activations map[string]*Activations) ([]byte, error) {
 	b := &builder{}
-	return build(b, quantized{b, checkpoint.Weights, ranges}, checkpoint, window)
+	return build(b, quantized{b, checkpoint.Weights, activations}, checkpoint, window)
 }
 
 type quantized struct {
 	*builder
-	weights network.Weights
-	ranges  map[string]Range
+	weights     network.Weights
+	activations map[string]*Activations
 }
 
 func (q quantized) lookUp() string {
@@ -38,32 +36,61 @@ func (q quantized) lookUp() string {
 }
 
 func (q quantized) dense(x string, names ...string) (outputs []string) {
-	span := q.ranges[names[0]]
-	steps, inverse := make([]float32, len(span.Max)), make([]float32, len(span.Max))
-	var widest float32
-	for i := range steps {
-		steps[i] = float32(math.Sqrt(float64(max(span.Max[i], -span.Min[i], 1e-3))))
-		widest = max(widest, steps[i])
+	if K.Only != "" && !regexp.MustCompile(K.Only).MatchString(names[0]) {
+		return float{q.builder, q.weights}.dense(x, names...)
 	}
-	for i := range steps {
-		steps[i] *= widest / 127
+	seen := q.activations[names[0]]
+	var weights []network.Tensor
+	for _, name := range names {
+		weights = append(weights, q.weights[name+".weight"])
+	}
+	gelu := weights[0].Shape[1] > weights[0].Shape[0] && names[0] != network.Classifier
+	headroom := K.Headroom
+	if gelu {
+		headroom = K.GeluHeadroom
+	}
+	steps, alpha := seen.steps(weights, headroom)
+	if K.Log {
+		fmt.Println(names[0], alpha, slices.Min(steps), slices.Max(steps))
+	}
+	inverse, zeros := make([]float32, len(steps)), make([]float32, len(steps))
+	for i, c := range seen.channels {
 		inverse[i] = 1 / steps[i]
+		if K.Shift {
+			zeros[i] = float32(math.Round(-(c.least + c.most) / 2 / float64(steps[i])))
+			if gelu {
+				zeros[i] = float32(math.Ceil(0.17/float64(steps[i]))) - 128
+			}
+		}
 	}
 	one, zero := constant(q.builder, []float32{1}), constant(q.builder, []uint8{128})
-	bytes := q.node("QuantizeLinear", q.node("Mul", x, vector(q.builder, inverse...)), one, zero)
-	for _, name := range names {
-		weight := q.weights[name+".weight"]
+	x = q.node("Mul", x, vector(q.builder, inverse...))
+	if K.Shift {
+		x = q.node("Add", x, vector(q.builder, zeros...))
+	}
+	bytes := q.node("QuantizeLinear", x, one, zero)
+	for n, weight := range weights {
 		outs, ins := weight.Shape[0], weight.Shape[1]
 		values, scales, row := make([]int8, outs*ins), make([]float32, outs), make([]float32, ins)
+		bias := slices.Clone(q.weights[names[n]+".bias"].Data)
 		for out := range outs {
 			for i, w := range weight.Row(out) {
 				row[i] = w * steps[i]
 			}
 			scales[out] = quantize(row, values[out:], outs)
+			var shift float64
+			for i := range row {
+				rounded := float64(values[i*outs+out]) * float64(scales[out])
+				shift -= rounded * float64(zeros[i])
+				if K.Bias {
+					shift += (float64(row[i]) - rounded) * seen.mean(i) / float64(steps[i])
+				}
+			}
+			bias[out] += float32(shift)
 		}
 		outputs = append(outputs, q.nodeWith(microsoft, "MatMulIntegerToFloat", []string{
 			bytes, constant(q.builder, values, ins, outs), one, vector(q.builder, scales...),
-			zero, "", vector(q.builder, q.weights[name+".bias"].Data...),
+			zero, "", vector(q.builder, bias...),
 		}))
 	}
 	return outputs
@@ -74,6 +101,9 @@ func quantize(values []float32, into []int8, stride int) float32 {
 	largest := float32(1e-12)
 	for _, v := range values {
 		largest = max(largest, v, -v)
+	}
+	for i := 1; K.Pairs && stride > 1 && i < len(values); i += 2 {
+		largest = max(largest, values[i-1]+values[i], -values[i-1]-values[i])
 	}
 	step := largest / 127
 	for i, v := range values {

@@ -34,8 +34,6 @@ func NewEncoder(onnx []byte) (*Encoder, error) {
 		options.SetInterOpNumThreads(1),
 		// These fused operators are slower than their parts.
 		options.AddSessionConfigEntry("optimization.disable_specified_optimizers", "SkipLayerNormFusion;BiasGeluFusion;EmbedLayerNormFusion"),
-		// Without VNNI, products of unsigned and signed bytes overflow. This picks a kernel that does not.
-		options.AddSessionConfigEntry("session.x64quantprecision", "1"),
 		// A memory plan is kept for each input shape, and there are thousands.
 		options.SetMemPattern(false),
 	)

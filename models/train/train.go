@@ -46,8 +46,6 @@ const (
 	usualWindow = 64
 	// A small set gets more than the usual epochs, since a new head needs some hundreds of steps.
 	usualEpochs, mostEpochs, leastSteps = 6, 40, 400
-	// rangeSamples is how many inputs set the int8 scales.
-	rangeSamples = 1024
 )
 
 var errTokenizerTooLarge = errors.New("the encoder's tokenizer has more tokens than its word embeddings")
@@ -75,7 +73,7 @@ func Intents(ctx context.Context, options Options) (eval.Scores, error) {
 	}
 
 	options.Progress.Stage("Quantizing to int8 and calibrating")
-	ranges, err := measureRanges(ctx, checkpoint, samples)
+	activations, err := measureActivations(ctx, checkpoint, samples)
 	if err != nil {
 		return eval.Scores{}, err
 	}
@@ -83,7 +81,7 @@ func Intents(ctx context.Context, options Options) (eval.Scores, error) {
 		Name: options.Name, Notice: options.Notice, Encoder: filepath.Base(options.Encoder),
 		Intents: dataset.Labels(options.Train), Window: options.Window,
 	}}
-	if folder.ONNX, err = onnx.Int8(checkpoint, options.Window, ranges); err != nil {
+	if folder.ONNX, err = onnx.Int8(checkpoint, options.Window, activations); err != nil {
 		return eval.Scores{}, err
 	}
 	scores, err := calibrate(ctx, folder, options.Dev)
@@ -101,6 +99,9 @@ func (o *Options) prepare(rng *rand.Rand) error {
 	empty := func(e dataset.Example) bool { return triage.Normalize(e.Text) == "" }
 	o.Train = slices.DeleteFunc(slices.Clone(o.Train), empty)
 	if len(o.Dev) == 0 {
+		if isModelFolder(o.Encoder) {
+			return errors.New("a model that was trained before needs --dev, with messages that it never learned, or its danger threshold would be too high")
+		}
 		o.Train, o.Dev = dataset.Split(o.Train, devShare, rng)
 	}
 	intents := dataset.Labels(o.Train)
@@ -172,8 +173,7 @@ func fineTune(ctx context.Context, checkpoint *network.Checkpoint, options Optio
 			inputs = append(inputs, b.inputs...)
 		}
 	}
-	shuffle(inputs, rng)
-	samples = slices.Clone(inputs[:min(rangeSamples, len(inputs))])
+	samples = sampleInputs(inputs, options.Window, rng)
 	if *options.Epochs == 0 {
 		return samples, nil
 	}

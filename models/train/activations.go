@@ -1,0 +1,72 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/gomlx/gomlx/core/graph"
+
+	onnx "kwanza/models/graph"
+	"kwanza/models/network"
+)
+
+// sampleInputs picks the inputs that set the int8 scales. Some are joined to
+// fill a window, since a long message reaches positions that short ones never do.
+func sampleInputs(inputs [][]int32, window int, rng *rand.Rand) [][]int32 {
+	const plain, joined = 1024, 32
+	shuffle(inputs, rng)
+	samples := slices.Clone(inputs[:min(plain, len(inputs))])
+	for range joined {
+		first, last := inputs[0][0], inputs[0][len(inputs[0])-1]
+		long := []int32{first}
+		for len(long) < window-1 {
+			input := inputs[rng.IntN(len(inputs))]
+			long = append(long, input[1:len(input)-1]...)
+		}
+		samples = append(samples, append(long[:window-1], last))
+	}
+	return samples
+}
+
+// measureActivations runs sample inputs through a checkpoint, to learn the scales that its int8 form needs.
+func measureActivations(ctx context.Context, checkpoint *network.Checkpoint, inputs [][]int32) (map[string]*onnx.Activations, error) {
+	s, err := newSession(checkpoint, inputs, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	var names []string
+	exec, err := s.compile(func(o ops, _ []node) (seen []node) {
+		names = nil
+		o.watch = func(name string, x node) { names, seen = append(names, name), append(seen, graph.Identity(x)) }
+		intentLogits(o)
+		return seen
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer exec.Finalize()
+
+	const rows = 16
+	layers := map[string]*onnx.Activations{}
+	inputs = slices.SortedStableFunc(slices.Values(inputs), func(a, b []int32) int { return cmp.Compare(len(a), len(b)) })
+	for batch := range slices.Chunk(inputs, rows) {
+		seen, err := s.call(exec, batch, rows)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		for i, name := range names {
+			layers[name] = cmp.Or(layers[name], &onnx.Activations{})
+			width := checkpoint.Weights[name+".weight"].Shape[1]
+			padded := len(seen[i]) / rows / width
+			for row, input := range batch {
+				for token := range min(len(input), padded) {
+					layers[name].Observe(seen[i][(row*padded+token)*width:][:width])
+				}
+			}
+		}
+	}
+	return layers, nil
+}

@@ -1,0 +1,122 @@
+package train
+
+import (
+	"encoding/json/v2"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/gomlx/gomlx/core/autodiff"
+	"github.com/gomlx/gomlx/core/graph"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	onnx "kwanza/models/graph"
+	"kwanza/models/native"
+	"kwanza/models/network"
+)
+
+var layouts = []string{"bert", "roberta", "xlm-roberta"}
+
+// pytorch is what models/testdata/generate.py recorded of a checkpoint.
+type pytorch struct {
+	Encoder       string             `json:"encoder"`
+	Texts         []string           `json:"texts"`
+	Tokens        [][]int32          `json:"tokens"`
+	Logits        [][]float32        `json:"logits"`
+	GradientNorms map[string]float32 `json:"gradient_norms"`
+}
+
+func readPyTorch(t *testing.T, path string) (want pytorch) {
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(data, &want))
+	return want
+}
+
+func loadTiny(t *testing.T, layout string) (*network.Checkpoint, pytorch) {
+	checkpoint, err := LoadEncoder(t.Context(), "../testdata/"+layout)
+	require.NoError(t, err)
+	return checkpoint, readPyTorch(t, "../testdata/"+layout+"/pytorch.json")
+}
+
+// runTraining runs the training form once, on all inputs as one padded batch.
+func runTraining(t *testing.T, checkpoint *network.Checkpoint, inputs [][]int32, build func(ops) []node) [][]float32 {
+	s, err := newSession(checkpoint, inputs, 0)
+	require.NoError(t, err)
+	defer s.close()
+	exec, err := s.compile(func(o ops, _ []node) []node { return build(o) })
+	require.NoError(t, err)
+	outputs, err := s.call(exec, inputs, len(inputs))
+	require.NoError(t, err)
+	return outputs
+}
+
+func runONNX(t *testing.T, inputs [][]int32, write func() ([]byte, error)) []float32 {
+	file, err := write()
+	require.NoError(t, err)
+	encoder, err := native.NewEncoder(file)
+	require.NoError(t, err)
+	defer encoder.Close()
+	logits, err := encoder.Logits(t.Context(), inputs)
+	require.NoError(t, err)
+	return slices.Concat(logits...)
+}
+
+func tokenize(t *testing.T, checkpoint *network.Checkpoint, texts []string) (inputs [][]int32) {
+	tokenizer, err := native.NewTokenizer(checkpoint.Tokenizer)
+	require.NoError(t, err)
+	defer tokenizer.Close()
+	for _, text := range texts {
+		windows, err := tokenizer.Windows(text, usualWindow)
+		require.NoError(t, err)
+		inputs = append(inputs, windows...)
+	}
+	return inputs
+}
+
+func assertEveryFormMatches(t *testing.T, checkpoint *network.Checkpoint, want pytorch, int8Tolerance float64) {
+	assert.Equal(t, want.Tokens, tokenize(t, checkpoint, want.Texts))
+	logits := slices.Concat(want.Logits...)
+
+	training := runTraining(t, checkpoint, want.Tokens, func(o ops) []node { return []node{intentLogits(o)} })
+	assert.InDeltaSlice(t, logits, training[0], 1e-4, "training form")
+
+	float := runONNX(t, want.Tokens, func() ([]byte, error) { return onnx.Float(checkpoint, usualWindow) })
+	assert.InDeltaSlice(t, logits, float, 1e-4, "float ONNX")
+
+	activations, err := measureActivations(t.Context(), checkpoint, want.Tokens)
+	require.NoError(t, err)
+	quantized := runONNX(t, want.Tokens, func() ([]byte, error) { return onnx.Int8(checkpoint, usualWindow, activations) })
+	assert.InDeltaSlice(t, logits, quantized, int8Tolerance, "int8 ONNX")
+}
+
+func TestEveryFormOfEachLayoutMatchesPyTorch(t *testing.T) {
+	for _, layout := range layouts {
+		t.Run(layout, func(t *testing.T) {
+			checkpoint, want := loadTiny(t, layout)
+			assertEveryFormMatches(t, checkpoint, want, 0.02)
+		})
+	}
+}
+
+func TestGradientsMatchPyTorch(t *testing.T) {
+	for _, layout := range layouts {
+		checkpoint, want := loadTiny(t, layout)
+		require.NotEmpty(t, want.GradientNorms)
+		var names []string
+		norms := runTraining(t, checkpoint, want.Tokens, func(o ops) (norms []node) {
+			var weights []node
+			for name := range want.GradientNorms {
+				names, weights = append(names, name), append(weights, o.weight(name))
+			}
+			for _, gradient := range autodiff.Gradient(graph.ReduceAllSum(graph.Square(intentLogits(o))), weights...) {
+				norms = append(norms, graph.L2Norm(gradient))
+			}
+			return norms
+		})
+		for i, name := range names {
+			assert.InDelta(t, want.GradientNorms[name], norms[i][0], 1e-3, layout+" "+name)
+		}
+	}
+}

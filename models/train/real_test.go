@@ -1,0 +1,47 @@
+//go:build models
+
+package train
+
+import (
+	"math/rand/v2"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"kwanza/models/network"
+)
+
+func TestEveryFormOfTheRealEncodersMatchesPyTorch(t *testing.T) {
+	paths, err := filepath.Glob("../testdata/real/*.json")
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		want := readPyTorch(t, path)
+		t.Run(want.Encoder, func(t *testing.T) {
+			checkpoint, err := LoadEncoder(t.Context(), want.Encoder)
+			require.NoError(t, err)
+			addFormulaHead(checkpoint)
+			assertEveryFormMatches(t, checkpoint, want, 0.05)
+
+			require.NoError(t, prune(checkpoint, want.Texts, 5000))
+			assert.InDelta(t, 5000, checkpoint.Config.Vocabulary, 50)
+			want.Tokens = tokenize(t, checkpoint, want.Texts)
+			assertEveryFormMatches(t, checkpoint, want, 0.05)
+		})
+	}
+}
+
+// addFormulaHead repeats the head of generate.py.
+func addFormulaHead(checkpoint *network.Checkpoint) {
+	addHead(checkpoint, []string{"a", "b", "c", "d"}, rand.New(rand.NewPCG(0, 0)))
+	for _, layer := range []string{network.Pooler, network.Classifier} {
+		for _, part := range []string{".weight", ".bias"} {
+			data := checkpoint.Weights[layer+part].Data
+			for i := range data {
+				data[i] = float32(i*7919%1009-504) / 10000
+			}
+		}
+	}
+}

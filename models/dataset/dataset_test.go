@@ -29,6 +29,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"clean":                clean,
 		"Windows":              "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"UTF-16":               utf16,
+		"old Mac":              strings.ReplaceAll(clean, "\n", "\r"),
 		"empty rows":           "\n" + strings.ReplaceAll(clean, "\n", "\n  \n"),
 		"capitals and numbers": `{"Text":"habari","LABEL":" greeting "}` + "\n" + `{"text":"é","label":7,"id":2}`,
 	} {

@@ -59,6 +59,7 @@ func Rows(path string) iter.Seq2[Row, error] {
 func scan(file io.Reader, parse func([]byte) (Row, error), yield func(Row) bool) (line int, err error) {
 	lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(encoding.Nop.NewDecoder())))
 	lines.Buffer(nil, triage.MaxMessageBytes)
+	lines.Split(splitLines)
 	for line = 1; lines.Scan(); line++ {
 		data := bytes.TrimSpace(lines.Bytes())
 		if len(data) == 0 {
@@ -76,6 +77,14 @@ func scan(file io.Reader, parse func([]byte) (Row, error), yield func(Row) bool)
 		return line, fmt.Errorf("the line is longer than the limit of %d bytes a message", triage.MaxMessageBytes)
 	}
 	return line, lines.Err()
+}
+
+// splitLines also ends a line at a lone carriage return, or a Mac spreadsheet's export would be one message.
+func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if i := bytes.IndexAny(data, "\r\n"); i >= 0 && i+1 < len(data) && data[i] == '\r' && data[i+1] != '\n' {
+		return i + 1, data[:i], nil
+	}
+	return bufio.ScanLines(data, atEOF)
 }
 
 func parseText(line []byte) (Row, error) {

@@ -48,6 +48,9 @@ func (q quantized) dense(x string, names ...string) (outputs []string) {
 	headroom := K.Headroom
 	if gelu {
 		headroom = K.GeluHeadroom
+		for i := range seen.channels {
+			seen.channels[i].least = -0.17
+		}
 	}
 	steps, alpha := seen.steps(weights, headroom)
 	if K.Log {

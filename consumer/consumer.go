@@ -62,6 +62,8 @@ type Consumer struct {
 	log       *slog.Logger
 	// faults is a set of *Fault.
 	faults sync.Map
+	// deadRetry is how long an undecodable event waits when its dead letter finds no room.
+	deadRetry time.Duration
 	// deadRefused is when a dead letter last found no room, in Unix seconds.
 	deadRefused atomic.Int64
 	quarantine
@@ -69,7 +71,7 @@ type Consumer struct {
 
 // New returns a Consumer that has yet to Run.
 func New(streams *broker.Streams, handler Handler, telemetry *Telemetry, log *slog.Logger) *Consumer {
-	return &Consumer{streams: streams, handler: handler, telemetry: telemetry, log: log, quarantine: quarantine{id: rand.Text()}}
+	return &Consumer{streams: streams, handler: handler, telemetry: telemetry, log: log, deadRetry: 30 * time.Second, quarantine: quarantine{id: rand.Text()}}
 }
 
 // Run works until ctx ends, and then finishes the events in hand. It outlasts any outage of the server.
@@ -181,5 +183,5 @@ func keepHeld(held []delivery) (release func()) {
 }
 
 func (c *Consumer) event(d delivery) Event {
-	return Event{d.Data(), broker.Origin{Stream: c.streams.Identity, Sequence: d.Sequence.Stream}}
+	return Event{d.Data(), broker.Origin{Stream: c.streams.Identity, Sequence: d.Sequence.Stream, Time: d.Timestamp}}
 }

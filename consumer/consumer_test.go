@@ -56,6 +56,7 @@ func start(ctx context.Context, t *testing.T, streams *broker.Streams, m model) 
 	telemetry, err := NewTelemetry(tracenoop.NewTracerProvider(), metricnoop.NewMeterProvider(), streams)
 	require.NoError(t, err)
 	c = New(streams, Messages{&triage.Pipeline{Classifier: m, Judge: judge, Router: m}}, telemetry, quiet)
+	c.deadRetry = 50 * time.Millisecond
 	var running sync.WaitGroup
 	running.Go(func() { c.Run(ctx) })
 	t.Cleanup(running.Wait)
@@ -72,11 +73,9 @@ func send(t *testing.T, streams *broker.Streams, texts ...string) {
 }
 
 func publish(t *testing.T, streams *broker.Streams, events ...string) {
-	conn, err := nats.Connect(streams.URL())
-	require.NoError(t, err)
-	defer conn.Close()
+	js := connect(t, streams)
 	for _, event := range events {
-		_, err := conn.Request(broker.MessageSubject, []byte(event), time.Minute)
+		_, err := js.Publish(t.Context(), broker.MessageSubject, []byte(event))
 		require.NoError(t, err)
 	}
 }
@@ -98,6 +97,23 @@ func tally(t *testing.T, streams *broker.Streams) map[string]int {
 		counts[fmt.Sprintf("%.10s %s", result.Text, result.Urgency)]++
 	}
 	return counts
+}
+
+func deadLetters(t *testing.T, streams *broker.Streams) (events []string) {
+	for letter, err := range streams.DeadLetters(t.Context()) {
+		require.NoError(t, err)
+		events = append(events, string(letter.Data))
+	}
+	return events
+}
+
+func connect(t *testing.T, streams *broker.Streams) jetstream.JetStream {
+	conn, err := nats.Connect(streams.URL())
+	require.NoError(t, err)
+	t.Cleanup(conn.Close)
+	js, err := jetstream.New(conn)
+	require.NoError(t, err)
+	return js
 }
 
 func routine(count int) []string { return slices.Repeat([]string{"fine"}, count) }
@@ -129,13 +145,7 @@ func TestEventsThatAlwaysFailHoldUpNoOther(t *testing.T) {
 	})
 	awaitBacklog(t, streams, 0)
 	assert.Equal(t, map[string]int{"fails high": 2, "fine normal": 100}, tally(t, streams))
-
-	var dead []string
-	for letter, err := range streams.DeadLetters(t.Context()) {
-		require.NoError(t, err)
-		dead = append(dead, string(letter.Data))
-	}
-	assert.ElementsMatch(t, []string{"not JSON", ""}, dead)
+	assert.ElementsMatch(t, []string{"not JSON", ""}, deadLetters(t, streams))
 }
 
 func TestEventsThatKillTheProcessStillReachAPerson(t *testing.T) {
@@ -227,12 +237,21 @@ func TestAFullDeadLetterStreamHoldsUpNoMessage(t *testing.T) {
 	retention := triage.DefaultRetention
 	retention.MaxBytes = 1e6
 	streams := openStreams(t, t.TempDir(), retention)
-	publish(t, streams, strings.Repeat("x", 50_000))
+	junk := strings.Repeat("x", 50_000)
+	publish(t, streams, junk)
 	send(t, streams, routine(10)...)
 	c, _ := start(t.Context(), t, streams, healthy)
-	awaitBacklog(t, streams, 1)
-	require.Eventually(t, c.DeadLettersWait, time.Minute, 10*time.Millisecond)
+	require.Eventually(t, func() bool {
+		progress, err := streams.Progress(t.Context())
+		return err == nil && progress.Finished >= 11
+	}, time.Minute, 10*time.Millisecond, "the janitor can get past the waiting event")
+	assert.True(t, c.DeadLettersWait())
 	assert.Equal(t, map[string]int{"fine normal": 10}, tally(t, streams))
+
+	_, err := streams.Prepare(t.Context(), triage.DefaultRetention, 0)
+	require.NoError(t, err)
+	awaitBacklog(t, streams, 0)
+	assert.Equal(t, []string{junk}, deadLetters(t, streams))
 }
 
 func TestADeletedConsumerComesBackAndDoublesNothing(t *testing.T) {
@@ -242,13 +261,23 @@ func TestADeletedConsumerComesBackAndDoublesNothing(t *testing.T) {
 	start(t.Context(), t, streams, healthy)
 	awaitBacklog(t, streams, 0)
 
-	conn, err := nats.Connect(streams.URL())
-	require.NoError(t, err)
-	defer conn.Close()
-	js, err := jetstream.New(conn)
-	require.NoError(t, err)
-	require.NoError(t, js.DeleteConsumer(t.Context(), broker.MessageStream, broker.TriageConsumer))
+	require.NoError(t, connect(t, streams).DeleteConsumer(t.Context(), broker.MessageStream, broker.TriageConsumer))
 	send(t, streams, "after")
 	awaitBacklog(t, streams, 0)
 	assert.Equal(t, map[string]int{"before normal": 1, "after normal": 1}, tally(t, streams))
+}
+
+func TestAStreamMadeAnewDoesNotRepeatKeys(t *testing.T) {
+	t.Parallel()
+	streams := openStreams(t, t.TempDir(), triage.DefaultRetention)
+	send(t, streams, "no id")
+	start(t.Context(), t, streams, healthy)
+	awaitBacklog(t, streams, 0)
+
+	require.NoError(t, connect(t, streams).DeleteStream(t.Context(), broker.MessageStream))
+	_, err := streams.Prepare(t.Context(), triage.DefaultRetention, 0) // as another replica does
+	require.NoError(t, err)
+	send(t, streams, "no id")
+	awaitBacklog(t, streams, 0)
+	assert.Equal(t, map[string]int{"no id normal": 2}, tally(t, streams))
 }

@@ -8,9 +8,6 @@ import (
 	"kwanza/triage"
 )
 
-// deadRetry is how long an undecodable event waits when its dead letter finds no room.
-const deadRetry = 30 * time.Second
-
 type handle func(context.Context, []Event) ([]Output, error)
 
 // process is the one place where events are settled.
@@ -54,18 +51,40 @@ func (c *Consumer) process(ctx context.Context, batch []delivery, handle handle)
 		dead = nil
 	}
 	trace.count(ctx, append(results, dead...))
+	var waiting []delivery
 	for i, d := range batch {
 		if deadErr != nil && outputs[i].Record.Dead() {
-			_ = d.NakWithDelay(deadRetry)
+			waiting = append(waiting, d)
 		} else {
 			_ = d.Ack() // if it is lost, the event comes again
 		}
 	}
+	c.postpone(ctx, waiting)
 }
 
-// DeadLettersWait reports whether undecodable events are waiting for room. While they do, the janitor cannot get past them.
+// postpone keeps events whose dead letters found no room. Those that have waited before move
+// to the stream's end: the janitor cannot get past them, and the stream would fill behind them.
+func (c *Consumer) postpone(ctx context.Context, waiting []delivery) {
+	var again [][]byte
+	for _, d := range waiting {
+		if d.NumDelivered > 1 {
+			again = append(again, d.Data())
+		}
+	}
+	// Publish first: a crash before the ack makes a spare dead letter, but loses none.
+	moved := len(again) > 0 && c.streams.Requeue(ctx, again) == nil
+	for _, d := range waiting {
+		if moved && d.NumDelivered > 1 {
+			_ = d.Ack()
+		} else {
+			_ = d.NakWithDelay(c.deadRetry)
+		}
+	}
+}
+
+// DeadLettersWait reports whether undecodable events are waiting for room.
 func (c *Consumer) DeadLettersWait() bool {
-	return time.Since(time.Unix(c.deadRefused.Load(), 0)) < 2*deadRetry
+	return time.Since(time.Unix(c.deadRefused.Load(), 0)) < time.Minute
 }
 
 // store returns the records that were new or, after an error, those to try again.

@@ -48,10 +48,10 @@ func (r Route) matches(result *triage.Result) bool {
 	return true
 }
 
-// routedIntent keeps a message that was raised for danger, or for being
-// unfamiliar, out of the queue of the routine intent that happened to rank first.
+// routedIntent keeps a message that was raised, for whatever reason, out of
+// the queue of the routine intent that happened to rank first.
 func routedIntent(result *triage.Result) string {
-	if result.Unfamiliar {
+	if result.Unfamiliar || result.Unsure || result.DecidedBy == triage.ByRule {
 		return result.DangerIntent
 	}
 	return cmp.Or(result.DangerIntent, result.Intent)

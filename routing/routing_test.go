@@ -43,4 +43,6 @@ func TestARaisedMessageLeavesItsTopIntentsQueue(t *testing.T) {
 	assert.Equal(t, "service", route(triage.Decision{Intent: "thanks"}))
 	assert.Equal(t, "counsellors", route(triage.Decision{Intent: "thanks", DangerIntent: "low_mood"}))
 	assert.Equal(t, DefaultQueue, route(triage.Decision{Intent: "thanks", Unfamiliar: true}))
+	assert.Equal(t, DefaultQueue, route(triage.Decision{Intent: "thanks", Unsure: true}))
+	assert.Equal(t, DefaultQueue, route(triage.Decision{Intent: "thanks", DecidedBy: triage.ByRule}))
 }

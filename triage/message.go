@@ -55,6 +55,7 @@ func DecodeMessage(data []byte) (Message, error) {
 	}
 	var event struct {
 		Message
+		From *Scalar `json:"from"` // empty for a withheld number
 		Text *Scalar `json:"text"`
 	}
 	if err := json.Unmarshal(data, &event, Lenient); err != nil {
@@ -63,10 +64,10 @@ func DecodeMessage(data []byte) (Message, error) {
 	switch {
 	case event.Text == nil:
 		return Message{}, errors.New(`"text" is missing`)
-	case event.From == "":
+	case event.From == nil:
 		return Message{}, errors.New(`"from" is missing`)
 	}
-	event.Message.Text = string(*event.Text)
+	event.Message.From, event.Message.Text = *event.From, string(*event.Text)
 	return event.Message, nil
 }
 

@@ -114,7 +114,7 @@ func (j *Judge) decideWindow(reading Reading) Decision {
 	case reading.Unfamiliar && (d.Urgency < Emergency || d.Confidence < MaxThreshold):
 		d.Urgency, d.DecidedBy, d.Reason = High, ByFallback, "unfamiliar: unlike the model's training data"
 	case danger >= doubtfulDanger && d.Urgency < High:
-		d.Urgency = High
+		d.Urgency, d.Unsure = High, true
 		d.Reason = fmt.Sprintf("unsure about danger (%.2f); likeliest: %s", danger, j.intents[likeliest])
 	default:
 		d.Reason = fmt.Sprintf("intent %s is %s", d.Intent, d.Urgency)

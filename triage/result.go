@@ -36,6 +36,8 @@ type Decision struct {
 	// DangerIntent is the likeliest danger intent, once Danger has passed the threshold.
 	DangerIntent string `json:"danger_intent,omitzero"`
 	Unfamiliar   bool   `json:"unfamiliar,omitzero"`
+	// Unsure marks a message that was raised for a Danger under the threshold.
+	Unsure bool `json:"unsure,omitzero"`
 }
 
 // Result is the event on kwanza.routed.<queue>.<urgency>.<key>.

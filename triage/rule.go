@@ -85,7 +85,7 @@ func (r Rule) find(words []word) (Phrase, bool) {
 }
 
 // lineEnds make a new line end a denial, as punctuation does.
-var lineEnds = strings.NewReplacer("\n", ",", "\r", ",")
+var lineEnds = strings.NewReplacer("\n", ",", "\r", ",", "\u2028", ",", "\u2029", ",")
 
 func (r Rule) denied(words []word, at int) bool {
 	// "No, heavy bleeding" denies nothing.

@@ -30,6 +30,7 @@ func TestPhrasesMatchWholeWordsUnlessDenied(t *testing.T) {
 		"HEAVY   bleeding!!":                       true,
 		"heavy\x00bleeding":                        true,
 		"she cant breathe":                         true,
+		"I canʼt breath":                           true,
 		"I can’t breath":                           true,
 		"\xffnatokwa na damu":                      true,
 		"No, heavy bleeding":                       true,

@@ -17,7 +17,7 @@ func Normalize(text string) string {
 			return ' '
 		case unicode.Is(unicode.Cf, r):
 			return -1
-		case r == '’', r == '‘':
+		case strings.ContainsRune("’‘ʼ´`", r):
 			return '\''
 		}
 		return r

@@ -33,6 +33,9 @@ func (c *serveCommand) Run(ctx context.Context, log *slog.Logger) error {
 		return err
 	}
 	defer s.Close()
+	if policy := engine.Config.Policy(); len(policy.Danger)+len(policy.Rules) == 0 {
+		log.Warn("the policy makes no intent or phrase urgent", "policy", engine.Config.Path)
+	}
 	defer s.Start(ctx)()
 	log.Info("serving", "nats", s.Streams.URL(), "http", s.HTTP, "model", engine.Model.Card().ID, "policy", engine.Config.Policy().ID)
 	err = s.Streams.Watch(ctx)

@@ -64,7 +64,7 @@ func TestAwkwardMessagesComeOutRight(t *testing.T) {
 	} {
 		publish(t, js, `{"from":"a","text":"`+text+`","meta":"emergency on-call"}`)
 	}
-	for _, sender := range []string{"+254700000001", "M PESA", "a..b", ">"} {
+	for _, sender := range []string{"+254700000001", "M PESA", "a..b", ">", ""} {
 		publish(t, js, `{"from":"`+sender+`","text":"when is my next clinic visit?","meta":"normal nurses"}`)
 	}
 	for _, text := range []string{"", "  ", "xqzv bnmp wrtk", "asdfgh jkl", "#*&^ 9q8z"} {
@@ -73,7 +73,7 @@ func TestAwkwardMessagesComeOutRight(t *testing.T) {
 	s.awaitIdle()
 
 	results := u.stored(s.nats)
-	require.Len(t, results, 13)
+	require.Len(t, results, 14)
 	for _, r := range results {
 		got := r.Urgency.String() + " " + r.Queue
 		if r.Unfamiliar && r.Urgency == triage.High {

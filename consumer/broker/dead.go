@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"kwanza/triage"
@@ -51,10 +52,19 @@ func (b *Broker) Resend(ctx context.Context, letter DeadLetter) error {
 		return fmt.Errorf("%s is %w: %w", letter.Key, ErrStillDead, err)
 	}
 	// Publish first: a crash before the removal leaves a spare letter, but loses nothing.
-	if _, err := b.js.Publish(ctx, MessageSubject, letter.Data); err != nil {
+	if err := b.Requeue(ctx, [][]byte{letter.Data}); err != nil {
 		return fmt.Errorf("resend %s: %w", letter.Key, explain(err))
 	}
 	return b.Drop(ctx, letter)
+}
+
+// Requeue publishes events again as they were received, at most MaxBatch.
+func (b *Broker) Requeue(ctx context.Context, events [][]byte) error {
+	batch := make([]*nats.Msg, len(events))
+	for i, data := range events {
+		batch[i] = &nats.Msg{Subject: MessageSubject, Data: data}
+	}
+	return b.publish(ctx, batch)
 }
 
 // Drop removes a dead letter for good.

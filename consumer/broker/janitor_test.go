@@ -29,7 +29,7 @@ func answer(t *testing.T, s *Streams, messages int) (held []jetstream.Msg) {
 		require.NoError(t, err)
 		metadata, err := msg.Metadata()
 		require.NoError(t, err)
-		origin := Origin{s.Identity, metadata.Sequence.Stream}
+		origin := Origin{Stream: s.Identity, Sequence: metadata.Sequence.Stream}
 		_, err = s.Store(t.Context(), []Record{ResultRecord("q", triage.Normal, fmt.Sprint(origin.Sequence), msg.Data(), origin)})
 		require.NoError(t, err)
 		held = append(held, msg)

@@ -30,7 +30,7 @@ func ResultRecord(queue string, urgency triage.Urgency, key string, data []byte,
 
 // DeadRecord addresses a message that could not be decoded. cause must quote nothing from it.
 func DeadRecord(data []byte, cause error, origin Origin) Record {
-	subject := deadPrefix + "sms." + triage.Message{}.Key(origin.String())
+	subject := deadPrefix + "sms." + triage.Message{}.Key(origin.Place())
 	record := newRecord(DeadStream, subject, subject, data, origin)
 	record.Header.Set(causeHeader, cause.Error())
 	return record

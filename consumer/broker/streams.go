@@ -116,7 +116,7 @@ func (b *Broker) ensure(ctx context.Context, config jetstream.StreamConfig) (jet
 	updated := old.Config
 	updated.Replicas = cmp.Or(config.Replicas, updated.Replicas)
 	// A limit below a stream's size would drop its oldest events, finished or not. The janitor shrinks it first.
-	if config.MaxBytes > updated.MaxBytes || int64(old.State.Bytes) < config.MaxBytes/2 {
+	if config.MaxBytes > updated.MaxBytes || float64(old.State.Bytes) <= fullShare*float64(config.MaxBytes) {
 		updated.MaxBytes = config.MaxBytes
 	}
 	if updated.Replicas == old.Config.Replicas && updated.MaxBytes == old.Config.MaxBytes {

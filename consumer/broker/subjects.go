@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"kwanza/triage"
 )
@@ -43,7 +44,12 @@ type Origin struct {
 	// Stream is the stream's identity, which a stream made anew under the same name does not share.
 	Stream   string
 	Sequence uint64
+	// Time is when the stream accepted the event. String leaves it out.
+	Time time.Time
 }
+
+// Place stands in for an id in keys. It holds even if the stream is made anew under a running replica.
+func (o Origin) Place() string { return fmt.Sprintf("%d@%d", o.Sequence, o.Time.UnixNano()) }
 
 func (o Origin) String() string { return fmt.Sprintf("%s-%d", o.Stream, o.Sequence) }
 
@@ -54,5 +60,5 @@ func parseOrigin(text string) Origin {
 	if err != nil {
 		return Origin{}
 	}
-	return Origin{stream, sequence}
+	return Origin{Stream: stream, Sequence: sequence}
 }

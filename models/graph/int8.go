@@ -1,9 +1,6 @@
 package graph
 
 import (
-	"fmt"
-	"math"
-	"regexp"
 	"slices"
 
 	"github.com/gomlx/compute-onnx/support/protos"
@@ -26,91 +23,57 @@ type quantized struct {
 
 func (q quantized) lookUp() string {
 	table := q.weights[network.WordEmbeddings+".weight"]
-	values, scales := make([]int8, len(table.Data)), make([]float32, table.Shape[0])
-	for row := range scales {
-		scales[row] = quantize(table.Row(row), values[row*table.Shape[1]:], 1)
+	values, steps := make([]int8, 0, len(table.Data)), make([]float32, table.Shape[0])
+	for row := range steps {
+		steps[row] = rowStep(table.Row(row))
+		for _, value := range table.Row(row) {
+			values = append(values, round(value, steps[row]))
+		}
 	}
 	rows := q.node("Gather", constant(q.builder, values, table.Shape...), input)
 	floats := q.nodeWith("", "Cast", []string{rows}, intAttribute("to", int(protos.TensorProto_FLOAT)))
-	return q.node("Mul", floats, q.node("Gather", constant(q.builder, scales, len(scales), 1), input))
+	return q.node("Mul", floats, q.node("Gather", constant(q.builder, steps, len(steps), 1), input))
 }
 
+// dense rounds x once for all the layers, at steps that are fixed here and never taken from a batch.
 func (q quantized) dense(x string, names ...string) (outputs []string) {
-	if K.Only != "" && !regexp.MustCompile(K.Only).MatchString(names[0]) {
-		return float{q.builder, q.weights}.dense(x, names...)
-	}
-	seen := q.activations[names[0]]
-	var weights []network.Tensor
-	for _, name := range names {
-		weights = append(weights, q.weights[name+".weight"])
-	}
-	gelu := weights[0].Shape[1] > weights[0].Shape[0] && names[0] != network.Classifier
-	headroom := K.Headroom
-	if gelu {
-		headroom = K.GeluHeadroom
-		for i := range seen.channels {
-			seen.channels[i].least = -0.17
-		}
-	}
-	steps, alpha := seen.steps(weights, headroom)
-	if K.Log {
-		fmt.Println(names[0], alpha, slices.Min(steps), slices.Max(steps))
-	}
-	inverse, zeros := make([]float32, len(steps)), make([]float32, len(steps))
-	for i, c := range seen.channels {
-		inverse[i] = 1 / steps[i]
-		if K.Shift {
-			zeros[i] = float32(math.Round(-(c.least + c.most) / 2 / float64(steps[i])))
-			if gelu {
-				zeros[i] = float32(math.Ceil(0.17/float64(steps[i]))) - 128
-			}
-		}
+	scales := q.activations[names[0]].scales()
+	var inverses, shifts []float32
+	for _, s := range scales {
+		inverses, shifts = append(inverses, 1/s.step), append(shifts, s.shift)
 	}
 	one, zero := constant(q.builder, []float32{1}), constant(q.builder, []uint8{128})
-	x = q.node("Mul", x, vector(q.builder, inverse...))
-	if K.Shift {
-		x = q.node("Add", x, vector(q.builder, zeros...))
-	}
+	x = q.node("Add", q.node("Mul", x, vector(q.builder, inverses...)), vector(q.builder, shifts...))
 	bytes := q.node("QuantizeLinear", x, one, zero)
-	for n, weight := range weights {
-		outs, ins := weight.Shape[0], weight.Shape[1]
-		values, scales, row := make([]int8, outs*ins), make([]float32, outs), make([]float32, ins)
-		bias := slices.Clone(q.weights[names[n]+".bias"].Data)
-		for out := range outs {
-			for i, w := range weight.Row(out) {
-				row[i] = w * steps[i]
-			}
-			scales[out] = quantize(row, values[out:], outs)
-			var shift float64
-			for i := range row {
-				rounded := float64(values[i*outs+out]) * float64(scales[out])
-				shift -= rounded * float64(zeros[i])
-				if K.Bias {
-					shift += (float64(row[i]) - rounded) * seen.mean(i) / float64(steps[i])
-				}
-			}
-			bias[out] += float32(shift)
-		}
+	for _, name := range names {
+		values, steps, bias := roundLayer(q.weights[name+".weight"], q.weights[name+".bias"].Data, scales)
 		outputs = append(outputs, q.nodeWith(microsoft, "MatMulIntegerToFloat", []string{
-			bytes, constant(q.builder, values, ins, outs), one, vector(q.builder, scales...),
+			bytes, constant(q.builder, values, len(scales), len(steps)), one, vector(q.builder, steps...),
 			zero, "", vector(q.builder, bias...),
 		}))
 	}
 	return outputs
 }
 
-// quantize rounds values into every stride-th place of into, and returns the size of one step.
-func quantize(values []float32, into []int8, stride int) float32 {
-	largest := float32(1e-12)
-	for _, v := range values {
-		largest = max(largest, v, -v)
+// roundLayer returns a layer's weights as [inputs, outputs], a step for each output,
+// and a bias that undoes the inputs' shifts and what rounding costs on the mean input.
+func roundLayer(weight network.Tensor, bias []float32, inputs []scale) (values []int8, steps, corrected []float32) {
+	outputs := len(bias)
+	values, steps, corrected = make([]int8, len(weight.Data)), make([]float32, outputs), slices.Clone(bias)
+	scaled := make([]float32, len(inputs))
+	for out := range outputs {
+		for i, w := range weight.Row(out) {
+			scaled[i] = w * inputs[i].step
+		}
+		steps[out] = weightStep(scaled)
+		var lost float64
+		for i, w := range scaled {
+			value := round(w, steps[out])
+			values[i*outputs+out] = value
+			rounded := float32(value) * steps[out]
+			lost += float64((w-rounded)*inputs[i].mean) - float64(rounded*inputs[i].shift)
+		}
+		corrected[out] += float32(lost)
 	}
-	for i := 1; K.Pairs && stride > 1 && i < len(values); i += 2 {
-		largest = max(largest, values[i-1]+values[i], -values[i-1]-values[i])
-	}
-	step := largest / 127
-	for i, v := range values {
-		into[i*stride] = int8(math.RoundToEven(float64(v / step)))
-	}
-	return step
+	return values, steps, corrected
 }

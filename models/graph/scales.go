@@ -3,88 +3,71 @@ package graph
 import (
 	"math"
 	"slices"
-
-	"kwanza/models/network"
 )
-
-var K = struct {
-	Alpha, Headroom, GeluHeadroom float64
-	Shift, Bias, Pairs            bool
-	Only                          string
-	Log                           bool
-	Row                           string
-}{Alpha: -1, Headroom: 1.1, GeluHeadroom: 1.1, Shift: true, Bias: true, Pairs: true}
 
 // Activations sums up what a dense layer was given on sample texts.
 type Activations struct {
-	tokens   float64
+	tokens   float32
 	channels []channel
 }
 
-type channel struct {
-	least, most, sum, squares float64
-}
+type channel struct{ least, most, sum float32 }
+
+// span is never so narrow that a few samples, or the rounding of earlier layers, would overrun it.
+func (c channel) span() float64 { return max(float64(c.most-c.least), 0.25) }
 
 // Observe adds one token's input.
 func (a *Activations) Observe(input []float32) {
-	if a.channels == nil {
-		a.channels = slices.Repeat([]channel{{least: math.Inf(1), most: math.Inf(-1)}}, len(input))
+	if a.tokens++; a.tokens == 1 {
+		a.channels = slices.Repeat([]channel{{least: math.MaxFloat32, most: -math.MaxFloat32}}, len(input))
 	}
-	a.tokens++
-	for i, value := range input {
-		c, x := &a.channels[i], float64(value)
-		c.least, c.most, c.sum, c.squares = min(c.least, x), max(c.most, x), c.sum+x, c.squares+x*x
+	for i, x := range input {
+		c := &a.channels[i]
+		c.least, c.most, c.sum = min(c.least, x), max(c.most, x), c.sum+x
 	}
 }
 
-func (a *Activations) mean(i int) float64 { return a.channels[i].sum / a.tokens }
-
-func (a *Activations) variance(i int) float64 {
-	return a.channels[i].squares/a.tokens - a.mean(i)*a.mean(i)
+// scale maps one channel to int8, as x/step + shift.
+type scale struct {
+	step, shift float32
+	// mean is the channel's usual value, in steps.
+	mean float32
 }
 
-func (a *Activations) steps(weights []network.Tensor, headroom float64) (best []float32, bestAlpha float64) {
-	spans := make([]float64, len(a.channels))
+// scales centres each channel and gives it a step.
+//
+// A few channels are a hundred times wider than the rest, which one shared step
+// would round away. But each channel's step is multiplied into its weights, so steps
+// that differ fully would round those away. This splits the difference, as SmoothQuant does.
+func (a *Activations) scales() []scale {
+	const ownShare, levels = 0.8, 2 * math.MaxInt8
+	var widest float64
+	for _, c := range a.channels {
+		widest = max(widest, c.span())
+	}
+	scales := make([]scale, len(a.channels))
 	for i, c := range a.channels {
-		spans[i] = max(c.most-c.least, 8*math.Sqrt(max(a.variance(i), 0)), 1e-2)
-		if !K.Shift {
-			spans[i] = 2 * max(c.most, -c.least, 1e-2)
-		}
+		step := float32(widest * math.Pow(c.span()/widest, ownShare) / levels)
+		// A whole shift keeps zero exact, and most of GELU's outputs lie near it.
+		scales[i] = scale{step, float32(math.Round(float64(-(c.least + c.most) / 2 / step))), c.sum / a.tokens / step}
 	}
-	widest, least := slices.Max(spans), math.Inf(1)
-	alphas := []float64{0.3, 0.4, 0.5, 0.6, 0.7, 0.8}
-	if K.Alpha >= 0 {
-		alphas = []float64{K.Alpha}
-	}
-	for _, alpha := range alphas {
-		steps := make([]float32, len(spans))
-		for i, span := range spans {
-			steps[i] = float32(headroom * widest * math.Pow(span/widest, alpha) / 255)
-		}
-		if noise := a.noise(steps, weights); noise < least {
-			best, least, bestAlpha = steps, noise, alpha
-		}
-	}
-	return best, bestAlpha
+	return scales
 }
 
-func (a *Activations) noise(steps []float32, weights []network.Tensor) (total float64) {
-	var energy float64
-	for i, step := range steps {
-		energy += a.variance(i) / float64(step*step)
-	}
-	for _, weight := range weights {
-		for out := range weight.Shape[0] {
-			var squares, largest float32
-			for i, w := range weight.Row(out) {
-				w *= steps[i]
-				if w*w > largest {
-					largest = w * w
-				}
-				squares += w * w
-			}
-			total += float64(squares) + float64(largest)/(127*127)*energy
-		}
-	}
-	return total
+// rowStep is the smallest step at which values fit int8.
+func rowStep(values []float32) float32 {
+	return max(slices.Max(values), -slices.Min(values), 1e-12) / math.MaxInt8
 }
+
+// weightStep also makes each pair of neighbours fit. Without VNNI, x86 adds a pair's two
+// products in 16 bits, which would overflow; so this makes the fastest kernel an exact one.
+func weightStep(weights []float32) float32 {
+	step := rowStep(weights)
+	for i := 1; i < len(weights); i += 2 {
+		sum := weights[i-1] + weights[i]
+		step = max(step, max(sum, -sum)/math.MaxInt8)
+	}
+	return step
+}
+
+func round(value, step float32) int8 { return int8(math.RoundToEven(float64(value / step))) }

@@ -29,6 +29,14 @@ func LoadEncoder(ctx context.Context, source string) (*network.Checkpoint, error
 	return checkpoint, err
 }
 
+// encoderName credits the pretrained model, also when a model folder is trained further.
+func encoderName(source string) string {
+	if folder, err := models.ReadFolder(os.DirFS(source)); err == nil {
+		return folder.Encoder
+	}
+	return filepath.Base(source)
+}
+
 func isModelFolder(source string) bool {
 	_, err := os.Stat(filepath.Join(source, models.ManifestFile))
 	return err == nil

@@ -78,7 +78,7 @@ func Intents(ctx context.Context, options Options) (eval.Scores, error) {
 		return eval.Scores{}, err
 	}
 	folder := &models.Folder{Tokenizer: checkpoint.Tokenizer, Manifest: models.Manifest{
-		Name: options.Name, Notice: options.Notice, Encoder: filepath.Base(options.Encoder),
+		Name: options.Name, Notice: options.Notice, Encoder: encoderName(options.Encoder),
 		Intents: dataset.Labels(options.Train), Window: options.Window,
 	}}
 	if folder.ONNX, err = onnx.Int8(checkpoint, options.Window, activations); err != nil {

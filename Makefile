@@ -57,7 +57,7 @@ bench: build ## Time the starter, or MODEL=DIR on DATA=FILE
 bench-stock: build $(PYTORCH) ## Time MODEL=DIR on DATA=FILE beside stock int8 ONNX Runtime
 	$(dir $(PYTORCH))bin/python bench/stock_int8.py bin/kwanza "$(MODEL)" "$(DATA)"
 
-starter: build ## Train the starter model again; about half an hour on two cores
+starter: build ## Train the starter model again; 20 minutes on two cores
 	rm -rf bin/starter
 	bin/kwanza train intents --data $(STARTER)/data --vocabulary 14000 --epochs 4 --name starter --notice "$(STARTER_NOTICE)" --out bin/starter
 	cp bin/starter/*.json bin/starter/*.onnx $(STARTER)/model

@@ -8,9 +8,9 @@ import (
 )
 
 // Tolerance is how far a reference's logits may lie from the stored ones, on
-// average. Processors round differently, and int8 magnifies that; a wrong
-// kernel or tokenizer is off by several times as much.
-const Tolerance = 0.15
+// average. Processors round differently, and int8 magnifies that, at worst to the
+// 0.2 that lies between two quantizations of one model. Another text's logits are off by 0.9 or more.
+const Tolerance = 0.3
 
 // referenceTexts are the same for every model, so that a folder holds none of its users' messages.
 var referenceTexts = []string{

@@ -20,7 +20,7 @@ type trainIntentsCommand struct {
 	Out        string  `required:"" placeholder:"DIR" help:"Model folder to write."`
 	Encoder    string  `default:"sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2" placeholder:"NAME_OR_DIR" help:"A BERT, RoBERTa or XLM-R encoder, on Hugging Face or in a folder. Default: ${default}."`
 	Layers     int     `placeholder:"N" help:"Keep only the encoder's first N layers."`
-	Vocabulary int     `placeholder:"N" help:"Prune the vocabulary to N tokens."`
+	Vocabulary int     `placeholder:"N" help:"Prune the vocabulary to at most N tokens."`
 	Epochs     *int    `placeholder:"N" help:"Passes over the data. Default: 6, or more for a small set."`
 	Batch      int     `default:"32" help:"Messages a step."`
 	Rate       float64 `placeholder:"RATE" help:"Peak learning rate. Default: by the encoder's size."`

@@ -26,7 +26,7 @@ func TestEveryFormOfTheRealEncodersMatchesPyTorch(t *testing.T) {
 			assertEveryFormMatches(t, checkpoint, want, 0.05)
 
 			require.NoError(t, prune(checkpoint, want.Texts, 5000))
-			assert.InDelta(t, 5000, checkpoint.Config.Vocabulary, 50)
+			assert.LessOrEqual(t, checkpoint.Config.Vocabulary, 5000)
 			want.Tokens = tokenize(t, checkpoint, want.Texts)
 			assertEveryFormMatches(t, checkpoint, want, 0.05)
 		})

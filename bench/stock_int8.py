@@ -36,7 +36,8 @@ def quantized_graphs(checkpoint: Path, work: Path) -> list[Path]:
     plain, fused = work / "plain.onnx", work / "fused.onnx"
     axes = {name: {0: "batch", 1: "tokens"} for name in INPUTS}
     torch.onnx.export(model, (sample, (sample != 1).long()), plain, input_names=INPUTS, dynamic_axes=axes, dynamo=False)
-    optimize_model(str(plain), "bert", model.config.num_attention_heads, model.config.hidden_size).save_model_to_file(str(fused))
+    optimized = optimize_model(str(plain), "bert", model.config.num_attention_heads, model.config.hidden_size)
+    optimized.save_model_to_file(str(fused))
     for graph in (plain, fused):
         options = {"DefaultTensorType": onnx.TensorProto.FLOAT}
         quantize_dynamic(graph, graph, per_channel=True, weight_type=QuantType.QInt8, extra_options=options)

@@ -124,13 +124,13 @@ func (c *Consumer) pull(ctx context.Context) (pulled []delivery, err error) {
 	waiting, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	err = collect(c.streams.Messages.Fetch(1, jetstream.FetchContext(waiting)))
-	switch {
-	case len(pulled) > 0:
-	case waiting.Err() != nil: // even an idle server answers in time, so this one is slow or gone
-		return nil, c.streams.EnsureConsumer(ctx)
-	case err != nil:
-		return nil, cmp.Or(c.streams.EnsureConsumer(ctx), err)
-	default:
+	if len(pulled) == 0 {
+		if waiting.Err() != nil { // even an idle server answers in time, so this one is slow or gone
+			return nil, c.streams.EnsureConsumer(ctx)
+		}
+		if err != nil {
+			return nil, cmp.Or(c.streams.EnsureConsumer(ctx), err)
+		}
 		return nil, nil
 	}
 	if first := pulled[0]; first.NumPending > 0 || first.NumDelivered > 1 {

@@ -254,13 +254,18 @@ func TestAFullDeadLetterStreamHoldsUpNoMessage(t *testing.T) {
 	assert.Equal(t, []string{junk}, deadLetters(t, streams))
 }
 
-func TestADeletedConsumerComesBackAndDoublesNothing(t *testing.T) {
-	t.Parallel()
+// idleAfter returns streams whose running consumer has finished one message.
+func idleAfter(t *testing.T, text string) *broker.Streams {
 	streams := openStreams(t, t.TempDir(), triage.DefaultRetention)
-	send(t, streams, "before")
+	send(t, streams, text)
 	start(t.Context(), t, streams, healthy)
 	awaitBacklog(t, streams, 0)
+	return streams
+}
 
+func TestADeletedConsumerComesBackAndDoublesNothing(t *testing.T) {
+	t.Parallel()
+	streams := idleAfter(t, "before")
 	require.NoError(t, connect(t, streams).DeleteConsumer(t.Context(), broker.MessageStream, broker.TriageConsumer))
 	send(t, streams, "after")
 	awaitBacklog(t, streams, 0)
@@ -269,11 +274,7 @@ func TestADeletedConsumerComesBackAndDoublesNothing(t *testing.T) {
 
 func TestAStreamMadeAnewDoesNotRepeatKeys(t *testing.T) {
 	t.Parallel()
-	streams := openStreams(t, t.TempDir(), triage.DefaultRetention)
-	send(t, streams, "no id")
-	start(t.Context(), t, streams, healthy)
-	awaitBacklog(t, streams, 0)
-
+	streams := idleAfter(t, "no id")
 	require.NoError(t, connect(t, streams).DeleteStream(t.Context(), broker.MessageStream))
 	_, err := streams.Prepare(t.Context(), triage.DefaultRetention, 0) // as another replica does
 	require.NoError(t, err)

@@ -38,7 +38,7 @@ func (m Messages) Handle(ctx context.Context, events []Event) ([]Output, error) 
 
 // Harmless implements [Handler]. What cannot be decoded never reaches the model.
 func (Messages) Harmless(event Event) bool {
-	_, err := decode(event)
+	_, err := triage.DecodeMessage(event.Data)
 	return err != nil
 }
 

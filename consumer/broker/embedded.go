@@ -95,15 +95,16 @@ func serverOptions(dir, listen string, access Access) (*server.Options, error) {
 // Watch returns when ctx ends, or with an error if the embedded server can store
 // no more. After a failed write, such as on a full disk, only a restart mends it.
 func (b *Broker) Watch(ctx context.Context) error {
+	if b.embedded == nil {
+		<-ctx.Done()
+		return nil
+	}
 	const patience = 5 // on a busy machine, a lone check can fail for lack of time
 	for failures := 0; ; {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-time.After(time.Second):
-		}
-		if b.embedded == nil {
-			continue
 		}
 		if fault := b.embedded.server.Healthz(nil).Error; fault == "" {
 			failures = 0

@@ -23,7 +23,7 @@ linters:
         leaves:
           list-mode: lax
           files: ["**/triage/*.go", "**/routing/*.go", "**/eval/*.go", "**/models/native/*.go", "**/models/network/*.go",
-                  "**/models/dataset/*.go", "**/consumer/broker/*.go"]
+                  "**/models/dataset/*.go", "**/models/screen/*.go", "**/consumer/broker/*.go"]
           allow: [kwanza/triage$]
           deny: &other-rooms [{pkg: kwanza/, desc: "this room may not use that one; see docs/development.md"}]
         config:
@@ -34,7 +34,7 @@ linters:
         models:
           list-mode: lax
           files: ["**/models/*.go"]
-          allow: [kwanza/triage$, kwanza/models/native$]
+          allow: [kwanza/triage$, kwanza/models/native$, kwanza/models/screen$]
           deny: *other-rooms
         graph:
           list-mode: lax
@@ -63,7 +63,7 @@ linters:
             - {pkg: net, desc: decisions do no I/O}
             - {pkg: github.com/nats-io, desc: decisions do no I/O}
         cgo:
-          files: ["!**/models/native/*.go"]
+          files: ["!**/models/native/*.go", "!**/bench/hugot/*.go"]
           deny:
             - {pkg: github.com/daulet/tokenizers, desc: native code belongs in models/native}
             - {pkg: github.com/yalue/onnxruntime_go, desc: native code belongs in models/native}

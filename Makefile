@@ -12,18 +12,27 @@ GOLANGCI := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 requirements = $(CACHE)/$(1)-$(firstword $(shell cksum <scripts/$(1).txt))/installed
 PYLINT := $(call requirements,lint)
 PYTORCH := $(call requirements,pytorch)
+PEERS := $(call requirements,peers)
 PYTHON_SOURCES := bench models/testdata
+
+BENCH := $(CACHE)/bench
+BENCH_DATA := $(or $(DATA),$(BENCH)/starter-data)
+BENCH_MODEL := $(or $(MODEL),$(BENCH)/$(notdir $(abspath $(BENCH_DATA))).model)
+HUGOT_ENV := GOFLAGS=-tags=ORT CGO_LDFLAGS=-L$(CURDIR)/models/native/lib
 
 STARTER := models/starter
 STARTER_NOTICE := This is the starter model. It learned from model-written messages and has no clinical validation: train your own before you rely on it.
 
-.PHONY: help setup build run test test-models lint fuzz bench bench-stock starter fixtures
+.PHONY: help setup setup-cuda build run test test-models lint fuzz bench starter fixtures
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
 
 setup: ## Get the Go toolchain, ONNX Runtime and the tokenizers library
 	@scripts/setup.sh
+
+setup-cuda: ## Also get ONNX Runtime for NVIDIA GPUs; downloads 260 MB
+	@scripts/setup.sh cuda
 
 build: setup ## Build bin/kwanza
 	@echo "==> Building bin/kwanza (about two minutes the first time)" >&2
@@ -43,6 +52,7 @@ lint: setup $(GOLANGCI) $(PYLINT) ## Check format, types and the import rules
 	@unformatted=$$("$$(go env GOROOT)/bin/gofmt" -l .) && test -z "$$unformatted" || { echo "gofmt: $$unformatted"; exit 1; }
 	go vet -race -tags models ./...
 	GOFLAGS=-race $(GOLANGCI) run
+	cd bench && $(HUGOT_ENV) go vet ./... && $(HUGOT_ENV) $(GOLANGCI) run
 	$(dir $(PYLINT))bin/ruff check $(PYTHON_SOURCES)
 	$(dir $(PYLINT))bin/ruff format --check $(PYTHON_SOURCES)
 	$(dir $(PYLINT))bin/mypy --strict --ignore-missing-imports $(PYTHON_SOURCES)
@@ -51,16 +61,25 @@ fuzz: setup ## Fuzz each parser for 20 seconds
 	@grep -rHo --include '*_test.go' '^func Fuzz\w*' . | while IFS=' :' read -r file _ name; do \
 		go test -run '^$$' -fuzz "^$$name$$" -fuzztime 20s "$$(dirname "$$file")" || exit; done
 
-bench: build ## Time the starter, or MODEL=DIR on DATA=FILE
-	bin/kwanza bench $(if $(MODEL),--model "$(MODEL)") $(if $(DATA),--file "$(DATA)")
+bench: build $(PEERS) $(BENCH)/hugot $(BENCH_MODEL) ## Race the peers, on MODEL=DIR and DATA=DIR if given; see docs/performance.md
+	ONNXRUNTIME_DIR=models/native/lib $(dir $(PEERS))bin/python bench/compare.py --kwanza bin/kwanza --tools $(BENCH) --out bin/bench.json \
+		--model "$(BENCH_MODEL)" --data "$(BENCH_DATA)" $(if $(MESSAGES),--messages "$(MESSAGES)") $(if $(DEVICE),--device $(DEVICE))
+	$(dir $(PEERS))bin/python bench/report.py bin/bench.json
 
-bench-stock: build $(PYTORCH) ## Time MODEL=DIR on DATA=FILE beside stock int8 ONNX Runtime
-	$(dir $(PYTORCH))bin/python bench/stock_int8.py bin/kwanza "$(MODEL)" "$(DATA)"
+$(BENCH)/hugot: bench/go.mod bench/hugot/main.go | setup
+	cd bench && $(HUGOT_ENV) go build -o $@ ./hugot && go build -o $(@D)/nats-server github.com/nats-io/nats-server/v2
+
+$(BENCH)/%.model: | build $(BENCH_DATA)
+	bin/kwanza train intents --data "$(BENCH_DATA)/train.jsonl" --dev "$(BENCH_DATA)/dev.jsonl" --layers 4 --epochs 2 --out $@
+
+$(BENCH)/starter-data:
+	mkdir -p $@
+	cat $(STARTER)/data/*.jsonl | awk '{ print >"$@/" (NR % 10 == 0 ? "test" : NR % 10 == 5 ? "dev" : "train") ".jsonl" }'
 
 starter: build ## Train the starter model again; 20 minutes on two cores
 	rm -rf bin/starter
-	bin/kwanza train intents --data $(STARTER)/data --vocabulary 14000 --epochs 4 --name starter --notice "$(STARTER_NOTICE)" --out bin/starter
-	cp bin/starter/*.json bin/starter/*.onnx $(STARTER)/model
+	bin/kwanza train intents --data $(STARTER)/data --vocabulary 14000 --epochs 4 --no-gate --name starter --notice "$(STARTER_NOTICE)" --out bin/starter
+	cp bin/starter/*.json bin/starter/*.gz bin/starter/*.onnx $(STARTER)/model
 
 fixtures: $(PYTORCH) ## Write the tiny checkpoints and PyTorch's answers again
 	$(dir $(PYTORCH))bin/python models/testdata/generate.py
@@ -68,7 +87,7 @@ fixtures: $(PYTORCH) ## Write the tiny checkpoints and PyTorch's answers again
 $(GOLANGCI):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
 
-$(PYLINT) $(PYTORCH):
+$(PYLINT) $(PYTORCH) $(PEERS):
 	python3 -m venv $(@D)
 	$(@D)/bin/pip install --quiet -r scripts/$(firstword $(subst -, ,$(notdir $(@D)))).txt
 	@touch $@

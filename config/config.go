@@ -31,7 +31,11 @@ type Config struct {
 	// Path is "" for the configuration that holds when there is no file.
 	Path string
 	// Model is a model folder, or "" for the starter.
-	Model     string
+	Model string
+	// Device is where the encoder runs: cpu or cuda.
+	Device string
+	// Gate lets the screen decide alone where it is sure.
+	Gate      bool
 	Routes    routing.Table
 	Examples  []Example
 	Retention triage.Retention
@@ -58,7 +62,7 @@ type mention struct {
 
 // Default is the configuration without a file.
 func Default() *Config {
-	return &Config{Retention: triage.DefaultRetention, missRate: triage.DefaultMissRate, urgencies: map[string]triage.Urgency{}, lines: map[string]int{}}
+	return &Config{Device: "cpu", Gate: true, Retention: triage.DefaultRetention, missRate: triage.DefaultMissRate, urgencies: map[string]triage.Urgency{}, lines: map[string]int{}}
 }
 
 // Find returns DefaultPath if it is there, unless model names a folder that it is not meant for.
@@ -115,7 +119,7 @@ func (c *Config) Inherit(base *Config) {
 
 // Policy returns the policy, named by a hash of all that decides a result.
 func (c *Config) Policy() triage.Policy {
-	policy := triage.Policy{Urgencies: c.urgencies, Danger: slices.Clone(c.danger), MissRate: c.missRate, Rules: c.rules}
+	policy := triage.Policy{Urgencies: c.urgencies, Danger: slices.Clone(c.danger), MissRate: c.missRate, Rules: c.rules, NoGate: !c.Gate}
 	if c.lines["danger.intents"] == 0 {
 		for intent, urgency := range c.urgencies {
 			if urgency >= triage.High {
@@ -124,7 +128,7 @@ func (c *Config) Policy() triage.Policy {
 		}
 	}
 	slices.Sort(policy.Danger)
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %v %q %q", policy.Urgencies, policy.Danger, policy.MissRate, policy.Rules, c.Routes))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %v %q %q %t", policy.Urgencies, policy.Danger, policy.MissRate, policy.Rules, c.Routes, c.Gate))
 	policy.ID = fmt.Sprintf("%s@%x", filepath.Base(cmp.Or(c.Path, "default")), sum[:4])
 	return policy
 }

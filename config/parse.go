@@ -45,6 +45,8 @@ func (p *parser) file(root *yaml.Node) {
 	sections := p.mapping(root, "the file", fields{
 		"version":   value(p, new(int), parseVersion),
 		"model":     p.text(&p.Model),
+		"device":    value(p, &p.Device, parseDevice),
+		"gate":      value(p, &p.Gate, parseGate),
 		"intents":   p.intents,
 		"danger":    p.dangerSection,
 		"rules":     func(list *yaml.Node) { p.hasRules = p.resolve(list) != nil; p.each(list, p.rule) },

@@ -4,6 +4,13 @@ version: 1
 # The model folder, from where this file is.
 model: {{yaml .Model}}
 
+# Where its encoder runs: cpu, or cuda after `make setup-cuda`.
+device: cpu
+
+# With the gate on, the quick reader decides alone where it is sure that a
+# message is routine. Off is slower, and slightly more accurate.
+gate: on
+
 # Each intent's urgency: emergency, high, normal or low. All start as normal,
 # so nothing is urgent until you say what is.
 intents:

@@ -27,6 +27,23 @@ func parseUrgency(text string) (triage.Urgency, error) {
 	return triage.ParseUrgency(strings.ToLower(text))
 }
 
+func parseDevice(text string) (string, error) {
+	if device := strings.ToLower(text); device == "cpu" || device == "cuda" {
+		return device, nil
+	}
+	return "", fmt.Errorf("device %q must be cpu or cuda", text)
+}
+
+func parseGate(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "on", "true", "yes":
+		return true, nil
+	case "off", "false", "no":
+		return false, nil
+	}
+	return false, fmt.Errorf("gate %q must be on or off", text)
+}
+
 func parseQueue(text string) (string, error)  { return parseName("queue", text) }
 func parseReader(text string) (string, error) { return parseName("reader", text) }
 

@@ -12,6 +12,7 @@ import (
 	"context"
 	"crypto/rand"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,13 +20,15 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"kwanza/consumer/broker"
+	"kwanza/triage"
 )
 
 const (
 	// workers overlap, so that the cores infer one batch while the other is fetched or stored.
 	workers = 2
-	// pullEvents bounds memory under any backlog. It is large because inference batches only equally long texts.
-	pullEvents = 512
+	// A pull takes about pullTime's worth of events. Large pulls share a disk sync and fill
+	// the encoder's batches; small ones bound memory, and the wait for a first result.
+	leastPull, mostPull, pullTime = 256, broker.MaxBatch, 2 * time.Second
 	// batchBytes keeps a run of long texts from delaying the results of those before them.
 	batchBytes = 256 << 10
 	// drainTime is how long a shutdown waits for the events in hand.
@@ -40,6 +43,7 @@ type Event struct {
 
 // Handler makes records of events. It is safe for concurrent use.
 type Handler interface {
+	Screener
 	// Handle returns one Output per event, in order. It fails only when ctx ends.
 	Handle(ctx context.Context, events []Event) ([]Output, error)
 	// Harmless reports whether an event is settled without any work that could kill the process.
@@ -66,12 +70,18 @@ type Consumer struct {
 	deadRetry time.Duration
 	// deadRefused is when a dead letter last found no room, in Unix seconds.
 	deadRefused atomic.Int64
+	// pace is how many events the next pull may take.
+	pace atomic.Int64
 	quarantine
+	ahead
 }
 
 // New returns a Consumer that has yet to Run.
 func New(streams *broker.Streams, handler Handler, telemetry *Telemetry, log *slog.Logger) *Consumer {
-	return &Consumer{streams: streams, handler: handler, telemetry: telemetry, log: log, deadRetry: 30 * time.Second, quarantine: quarantine{id: rand.Text()}}
+	c := &Consumer{streams: streams, handler: handler, telemetry: telemetry, log: log, deadRetry: 30 * time.Second}
+	c.id, c.suspects.added = rand.Text(), make(chan struct{}, 1)
+	c.pace.Store(leastPull)
+	return c
 }
 
 // Run works until ctx ends, and then finishes the events in hand. It outlasts any outage of the server.
@@ -84,6 +94,9 @@ func (c *Consumer) Run(ctx context.Context) {
 		return
 	}
 	var group sync.WaitGroup
+	if c.handler.CanSuspect() {
+		group.Go(func() { c.readAhead(ctx) })
+	}
 	for range workers {
 		group.Go(func() {
 			for ctx.Err() == nil {
@@ -92,7 +105,11 @@ func (c *Consumer) Run(ctx context.Context) {
 					pulled, err = c.pull(ctx)
 					return err
 				})
-				c.work(draining, pulled)
+				start := time.Now()
+				c.work(triage.GivingWay(draining, c.giveWay), pulled)
+				if len(pulled) >= leastPull {
+					c.pace.Store(min(max(int64(len(pulled))*int64(pullTime)/int64(time.Since(start)+1), leastPull), mostPull))
+				}
 			}
 		})
 	}
@@ -100,10 +117,7 @@ func (c *Consumer) Run(ctx context.Context) {
 }
 
 // delivery is an event in a worker's hands.
-type delivery struct {
-	jetstream.Msg
-	*jetstream.MsgMetadata
-}
+type delivery broker.Stored
 
 // pull waits for one event, and takes with it whatever else is waiting. A lone event is never held back.
 func (c *Consumer) pull(ctx context.Context) (pulled []delivery, err error) {
@@ -116,7 +130,7 @@ func (c *Consumer) pull(ctx context.Context) (pulled []delivery, err error) {
 			if err != nil {
 				return err
 			}
-			pulled = append(pulled, delivery{msg, metadata})
+			pulled = append(pulled, delivery{Msg: msg, MsgMetadata: metadata})
 		}
 		return batch.Error()
 	}
@@ -134,7 +148,7 @@ func (c *Consumer) pull(ctx context.Context) (pulled []delivery, err error) {
 		return nil, nil
 	}
 	if first := pulled[0]; first.NumPending > 0 || first.NumDelivered > 1 {
-		_ = collect(c.streams.Messages.FetchNoWait(pullEvents - 1)) // what did arrive is work; a lasting fault shows on the next pull
+		_ = collect(c.streams.Messages.FetchNoWait(int(c.pace.Load()) - 1)) // what did arrive is work; a lasting fault shows on the next pull
 	}
 	return pulled, nil
 }
@@ -145,11 +159,12 @@ func (c *Consumer) work(ctx context.Context, pulled []delivery) {
 		return
 	}
 	defer keepHeld(pulled)()
-	var batch, suspects []delivery
+	pulled = slices.DeleteFunc(slices.Clone(pulled), c.storedEarly)
+	var batch, doubted []delivery
 	size := 0
 	for i, d := range pulled {
-		if c.suspect(d) {
-			suspects = append(suspects, d)
+		if c.doubted(d) {
+			doubted = append(doubted, d)
 		} else {
 			batch, size = append(batch, d), size+len(d.Data())
 		}
@@ -158,8 +173,8 @@ func (c *Consumer) work(ctx context.Context, pulled []delivery) {
 			batch, size = nil, 0
 		}
 	}
-	if len(suspects) > 0 {
-		c.processEachAlone(ctx, suspects)
+	if len(doubted) > 0 {
+		c.processEachAlone(ctx, doubted)
 	}
 }
 

@@ -29,13 +29,27 @@ import (
 
 var quiet = slog.New(slog.DiscardHandler)
 
-// model takes every text for routine, once its function has let the batch pass.
+// model takes texts that begin with "bleeding" for emergencies, once its function has let the batch pass. Its screen also suspects "perhaps".
 type model func(texts []string) error
 
-func (model) Card() triage.Card { return triage.Card{Intents: []string{"routine"}} }
+func (model) Card() triage.Card { return triage.Card{Intents: []string{"routine", "bleeding"}} }
 
-func (m model) Classify(_ context.Context, texts []string) ([]triage.Prediction, error) {
-	return slices.Repeat([]triage.Prediction{{{Probabilities: []float64{1}}}}, len(texts)), m(texts)
+func predict(bleeding bool) triage.Prediction {
+	if bleeding {
+		return triage.Prediction{{Probabilities: []float64{0, 1}}}
+	}
+	return triage.Prediction{{Probabilities: []float64{1, 0}}}
+}
+
+func (model) Screen(text string) triage.Prediction {
+	return predict(strings.HasPrefix(text, "bleeding") || strings.HasPrefix(text, "perhaps"))
+}
+
+func (m model) Classify(_ context.Context, texts []string) (predictions []triage.Prediction, _ error) {
+	for _, text := range texts {
+		predictions = append(predictions, predict(strings.HasPrefix(text, "bleeding")))
+	}
+	return predictions, m(texts)
 }
 
 func (model) Route(*triage.Result) string { return "queue" }
@@ -51,7 +65,7 @@ func openStreams(t *testing.T, dir string, retention triage.Retention) *broker.S
 
 // start runs a consumer until ctx ends, and returns a function that waits for its end.
 func start(ctx context.Context, t *testing.T, streams *broker.Streams, m model) (c *Consumer, wait func()) {
-	judge, err := triage.NewJudge(triage.Policy{}, m.Card())
+	judge, err := triage.NewJudge(triage.Policy{Urgencies: map[string]triage.Urgency{"bleeding": triage.Emergency}}, m.Card())
 	require.NoError(t, err)
 	telemetry, err := NewTelemetry(tracenoop.NewTracerProvider(), metricnoop.NewMeterProvider(), streams)
 	require.NoError(t, err)
@@ -81,9 +95,12 @@ func publish(t *testing.T, streams *broker.Streams, events ...string) {
 }
 
 func awaitBacklog(t *testing.T, streams *broker.Streams, waiting uint64) {
+	messages, err := connect(t, streams).Stream(t.Context(), broker.MessageStream)
+	require.NoError(t, err)
 	require.Eventually(t, func() bool {
 		progress, err := streams.Progress(t.Context())
-		return err == nil && progress.Waiting == waiting
+		// A consumer's count lags a moment behind what the stream has accepted.
+		return err == nil && progress.Waiting == waiting && progress.Delivered+waiting >= messages.CachedInfo().State.LastSeq
 	}, 2*time.Minute, 10*time.Millisecond)
 }
 
@@ -154,7 +171,7 @@ func TestEventsThatKillTheProcessStillReachAPerson(t *testing.T) {
 	if dir := os.Getenv(dirVariable); dir != "" {
 		streams := openStreams(t, dir, triage.DefaultRetention)
 		start(t.Context(), t, streams, func(texts []string) error {
-			if slices.Contains(texts, "kills") {
+			if slices.Contains(texts, "kills") || slices.Contains(texts, "perhaps kills") {
 				_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 				select {}
 			}
@@ -166,7 +183,7 @@ func TestEventsThatKillTheProcessStillReachAPerson(t *testing.T) {
 
 	dir := t.TempDir()
 	streams := openStreams(t, dir, triage.DefaultRetention)
-	send(t, streams, slices.Concat(routine(5), []string{"kills"}, routine(5), []string{"kills"}, routine(5))...)
+	send(t, streams, slices.Concat(routine(5), []string{"kills"}, routine(5), []string{"perhaps kills"}, routine(5))...)
 	streams.Close()
 	for deaths := 0; ; deaths++ {
 		doomed := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
@@ -179,7 +196,7 @@ func TestEventsThatKillTheProcessStillReachAPerson(t *testing.T) {
 		require.EqualError(t, err, "signal: killed", "%s", output)
 		require.Less(t, deaths, 20)
 	}
-	assert.Equal(t, map[string]int{"kills high": 2, "fine normal": 15}, tally(t, openStreams(t, dir, triage.DefaultRetention)))
+	assert.Equal(t, map[string]int{"kills high": 1, "perhaps ki high": 1, "fine normal": 15}, tally(t, openStreams(t, dir, triage.DefaultRetention)))
 }
 
 func TestShutdownFinishesTheBoundedWorkInHand(t *testing.T) {
@@ -196,7 +213,7 @@ func TestShutdownFinishesTheBoundedWorkInHand(t *testing.T) {
 		return nil
 	})
 	wait()
-	assert.LessOrEqual(t, inHand.Load(), int64(workers*pullEvents))
+	assert.LessOrEqual(t, inHand.Load(), int64(workers*leastPull))
 	assert.Equal(t, map[string]int{"fine normal": int(inHand.Load())}, tally(t, streams))
 	awaitBacklog(t, streams, uint64(3000-inHand.Load()))
 }

@@ -36,6 +36,24 @@ func (m Messages) Handle(ctx context.Context, events []Event) ([]Output, error) 
 	return outputs, nil
 }
 
+// CanSuspect implements [Screener].
+func (m Messages) CanSuspect() bool { return m.Pipeline.Judge.CanSuspect() }
+
+// Suspicion implements [Screener].
+func (m Messages) Suspicion(event Event) float64 {
+	message, err := triage.DecodeMessage(event.Data)
+	if err != nil {
+		return 0
+	}
+	return m.Pipeline.Suspicion(message.Text)
+}
+
+// Key implements [Screener].
+func (Messages) Key(event Event) string {
+	input, _ := decode(event) // a suspect has been decoded before
+	return input.Key
+}
+
 // Harmless implements [Handler]. What cannot be decoded never reaches the model.
 func (Messages) Harmless(event Event) bool {
 	_, err := triage.DecodeMessage(event.Data)

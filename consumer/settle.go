@@ -12,6 +12,24 @@ type handle func(context.Context, []Event) ([]Output, error)
 
 // process is the one place where events are settled.
 func (c *Consumer) process(ctx context.Context, batch []delivery, handle handle) {
+	// Store first: a crash before the ack repeats work but loses none, and the repeat finds its record stored.
+	unstored, ok := c.produce(ctx, batch, handle)
+	if !ok {
+		return
+	}
+	var waiting []delivery
+	for i, d := range batch {
+		if unstored[i] {
+			waiting = append(waiting, d)
+		} else {
+			_ = d.Ack() // if it is lost, the event comes again
+		}
+	}
+	c.postpone(ctx, waiting)
+}
+
+// produce makes and stores a batch's records, and marks the events whose dead letters found no room. It is not ok if ctx ends first.
+func (c *Consumer) produce(ctx context.Context, batch []delivery, handle handle) (unstored []bool, ok bool) {
 	events := make([]Event, len(batch))
 	for i, d := range batch {
 		events[i] = c.event(d)
@@ -19,47 +37,43 @@ func (c *Consumer) process(ctx context.Context, batch []delivery, handle handle)
 	trace := c.telemetry.begin(batch)
 	ctx = triage.RecordStages(ctx, &trace.stages)
 	defer trace.end(ctx)
+	triage.GiveWay(ctx)
 	outputs, err := handle(ctx, events)
 	if err != nil {
-		return
+		return nil, false
 	}
 	trace.describe(outputs)
 	var results, dead []broker.Record
-	for _, output := range outputs {
+	for i, output := range outputs {
 		if output.Record.Dead() {
 			dead = append(dead, output.Record)
-		} else {
+		} else if _, overtaken := c.early.LoadAndDelete(batch[i].place()); !overtaken {
 			results = append(results, output.Record)
 		}
 	}
 
-	// Store first: a crash before the ack repeats work but loses none, and the repeat finds its record stored.
 	endStore := triage.TimeStage(ctx, "store")
 	err = c.retry(ctx, "store results", func(ctx context.Context) (err error) {
 		results, err = c.store(ctx, results)
 		return err
 	})
 	if err != nil {
-		return
+		return nil, false
 	}
 	// Dead letters get one try, since waiting for room would hold up readable messages.
-	dead, deadErr := c.store(ctx, dead)
+	dead, err = c.store(ctx, dead)
 	endStore()
-	if deadErr != nil {
-		c.log.Warn("cannot store dead letters, so their events wait; see `kwanza dead`", "error", deadErr)
+	unstored = make([]bool, len(batch))
+	if err != nil {
+		c.log.Warn("cannot store dead letters, so their events wait; see `kwanza dead`", "error", err)
 		c.deadRefused.Store(time.Now().Unix())
 		dead = nil
-	}
-	trace.count(ctx, append(results, dead...))
-	var waiting []delivery
-	for i, d := range batch {
-		if deadErr != nil && outputs[i].Record.Dead() {
-			waiting = append(waiting, d)
-		} else {
-			_ = d.Ack() // if it is lost, the event comes again
+		for i, output := range outputs {
+			unstored[i] = output.Record.Dead()
 		}
 	}
-	c.postpone(ctx, waiting)
+	trace.count(ctx, append(results, dead...))
+	return unstored, true
 }
 
 // postpone keeps events whose dead letters found no room. Those that have waited before move

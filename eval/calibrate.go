@@ -6,31 +6,58 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// FitTemperature returns the divisor of logits under which the true classes are likeliest.
-func FitTemperature(logits [][]float32, classes []int) float64 {
-	// The loss has one minimum. The bounds keep a small, perfectly answered set from making the model certain.
-	low, high := 0.5, 5.0
-	for range 40 {
-		a, b := low+(high-low)/3, high-(high-low)/3
-		if LogLoss(logits, classes, a) < LogLoss(logits, classes, b) {
-			high = b
+// Reader is one reader's scores on some messages.
+type Reader struct {
+	Scores [][]float32
+	// Least and Most bound its weight. They keep a small, perfectly answered set from making the model certain.
+	Least, Most float64
+}
+
+// FitWeights returns a factor for each reader's scores, under whose sum the true classes are likeliest.
+func FitWeights(classes []int, readers ...Reader) []float64 {
+	weights := make([]float64, len(readers))
+	// The loss is convex, so each weight in turn can be searched with those after it at their best.
+	var best func(from int) float64
+	best = func(from int) float64 {
+		if from == len(readers) {
+			return LogLoss(classes, weights, readers...)
+		}
+		at := func(weight float64) float64 { weights[from] = weight; return best(from + 1) }
+		return at(goldenSection(at, readers[from].Least, readers[from].Most))
+	}
+	best(0)
+	return weights
+}
+
+// goldenSection finds the minimum of a convex function, to three decimals.
+func goldenSection(f func(float64) float64, low, high float64) float64 {
+	a, b := high-(high-low)/math.Phi, low+(high-low)/math.Phi
+	for atA, atB := f(a), f(b); high-low > 0.002*high; {
+		if atA < atB {
+			high, b, atB = b, a, atA
+			a = high - (high-low)/math.Phi
+			atA = f(a)
 		} else {
-			low = a
+			low, a, atA = a, b, atB
+			b = low + (high-low)/math.Phi
+			atB = f(b)
 		}
 	}
 	return math.Round(low*1e3) / 1e3
 }
 
-// LogLoss is the mean negative log-probability of the true classes.
-func LogLoss(logits [][]float32, classes []int, temperature float64) float64 {
-	var sum float64
-	var scaled []float64
-	for i, row := range logits {
-		scaled = scaled[:0]
-		for _, logit := range row {
-			scaled = append(scaled, float64(logit)/temperature)
+// LogLoss is the mean negative log-probability of the true classes, under the readers' weighted sum.
+func LogLoss(classes []int, weights []float64, readers ...Reader) float64 {
+	var loss float64
+	sum := make([]float64, len(readers[0].Scores[0]))
+	for i, class := range classes {
+		clear(sum)
+		for r, reader := range readers {
+			for c := range sum {
+				sum[c] += weights[r] * float64(reader.Scores[i][c])
+			}
 		}
-		sum += floats.LogSumExp(scaled) - scaled[classes[i]]
+		loss += floats.LogSumExp(sum) - sum[class]
 	}
-	return sum / float64(len(logits))
+	return loss / float64(len(classes))
 }

@@ -23,8 +23,16 @@ func TestWeightedF1CountsLabelsByTheirSize(t *testing.T) {
 	assert.InDelta(t, 0.5, scores.MacroF1, 1e-9)
 }
 
-func TestTemperatureMakesConfidenceEqualAccuracy(t *testing.T) {
-	// The model is right three times in four, which a margin of ln 3 would express.
-	logits := [][]float32{{3, 0}, {3, 0}, {3, 0}, {3, 0}}
-	assert.InDelta(t, 3/math.Log(3), FitTemperature(logits, []int{0, 0, 0, 1}), 0.002)
+func TestAWeightMakesConfidenceEqualAccuracy(t *testing.T) {
+	// The reader is right three times in four, which a margin of ln 3 would express.
+	reader := Reader{Scores: [][]float32{{3, 0}, {3, 0}, {3, 0}, {3, 0}}, Least: 0.1, Most: 2}
+	assert.InDeltaSlice(t, []float64{math.Log(3) / 3}, FitWeights([]int{0, 0, 0, 1}, reader), 0.002)
+}
+
+func TestEachReaderGetsTheWeightThatItEarns(t *testing.T) {
+	// Each has an opinion on half of the messages, and is right three and two times as often as wrong.
+	sure, silent := []float32{1, 0}, []float32{0, 0}
+	first := Reader{Scores: [][]float32{sure, sure, sure, sure, silent, silent, silent}, Least: 0.1, Most: 5}
+	second := Reader{Scores: [][]float32{silent, silent, silent, silent, sure, sure, sure}, Least: 0.1, Most: 5}
+	assert.InDeltaSlice(t, []float64{math.Log(3), math.Log(2)}, FitWeights([]int{0, 0, 0, 1, 0, 0, 1}, first, second), 0.005)
 }

@@ -2,93 +2,76 @@
 package models
 
 import (
+	"bytes"
+	"compress/gzip"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
+	"kwanza/models/screen"
 	"kwanza/triage"
 )
-
-// Format is the version of the model folder that this program writes, and the newest that it reads.
-const Format = 1
 
 // What a model folder holds.
 const (
 	ManifestFile    = "model.json"
+	screenFile      = "screen.bin.gz"
+	calibrationFile = "calibration.json.gz"
 	encoderFile     = "encoder.onnx"
 	tokenizerFile   = "tokenizer.json"
-	calibrationFile = "calibration.json"
-	// FloatDir is the float checkpoint, which serving does not need.
+	// FloatDir is the float checkpoint, which serving on a CPU does not need.
 	FloatDir = "float"
 )
-
-// Manifest is a folder's model.json.
-type Manifest struct {
-	Format int    `json:"format"`
-	Name   string `json:"name"`
-	// Notice is shown to whoever uses the model.
-	Notice string `json:"notice,omitzero"`
-	// Encoder is the pretrained model that this one was fine-tuned from.
-	Encoder string `json:"encoder"`
-	// Intents names the graph's logits. One more follows them, for "none of these".
-	Intents []string `json:"intents"`
-	// Window is the most tokens that the encoder reads at once.
-	Window      int     `json:"window"`
-	Temperature float64 `json:"temperature"`
-	// UnfamiliarFrom is the probability of "none of these" from which a text is unfamiliar.
-	UnfamiliarFrom float64           `json:"unfamiliar_from"`
-	SHA256         map[string]string `json:"sha256"`
-	References     []Reference       `json:"references"`
-}
 
 // Folder is a model as it is stored, less its float checkpoint.
 type Folder struct {
 	Manifest
-	ONNX        []byte
-	Tokenizer   []byte
+	Ngrams      *screen.Screen
 	Calibration []triage.Scored
+	// ONNX and Tokenizer are the encoder, if there is one.
+	ONNX, Tokenizer []byte
 }
 
 // ReadFolder reads a model folder and checks that no file is damaged.
 func ReadFolder(dir fs.FS) (*Folder, error) {
-	manifest, err := fs.ReadFile(dir, ManifestFile)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("no %s there; `kwanza train intents` makes a model folder", ManifestFile)
-	} else if err != nil {
+	manifest, err := ReadManifest(dir)
+	if err != nil {
 		return nil, err
 	}
-	f := &Folder{}
-	err = json.Unmarshal(manifest, &f.Manifest)
-	switch {
-	case f.Format > Format:
-		return nil, fmt.Errorf("the folder has format %d, and this kwanza reads up to %d; upgrade kwanza", f.Format, Format)
-	case err != nil:
-		return nil, fmt.Errorf("%s is damaged: %w", ManifestFile, err)
-	case f.Format < 1 || len(f.Intents) == 0 || f.Window < MinWindow || f.Temperature <= 0 || len(f.References) == 0:
-		return nil, fmt.Errorf("%s is damaged: it lacks its format, intents, window, temperature or references", ManifestFile)
-	}
-
-	var calibration []byte
-	for name, into := range map[string]*[]byte{encoderFile: &f.ONNX, tokenizerFile: &f.Tokenizer, calibrationFile: &calibration} {
+	f := &Folder{Manifest: manifest}
+	var ngrams, calibration []byte
+	for name, into := range f.files(&ngrams, &calibration) {
 		if *into, err = fs.ReadFile(dir, name); err != nil {
 			return nil, err
 		}
 		if checksum(*into) != f.SHA256[name] {
 			return nil, fmt.Errorf("%s is damaged: its checksum is not the one in %s; copy the folder again", name, ManifestFile)
 		}
+		if filepath.Ext(name) == ".gz" {
+			if *into, err = decompress(*into); err != nil {
+				return nil, fmt.Errorf("%s: %w", name, err)
+			}
+		}
+	}
+	if f.Ngrams, err = screen.Parse(ngrams); err != nil {
+		return nil, fmt.Errorf("%s: %w", screenFile, err)
+	}
+	if f.Ngrams.Classes() != len(f.Intents) {
+		return nil, fmt.Errorf("%s lists %d intents, but %s scores %d", ManifestFile, len(f.Intents), screenFile, f.Ngrams.Classes())
 	}
 	if err := json.Unmarshal(calibration, &f.Calibration); err != nil {
 		return nil, fmt.Errorf("%s: %w", calibrationFile, err)
 	}
 	for _, example := range f.Calibration {
-		if len(example.Probabilities) != len(f.Intents) {
-			return nil, fmt.Errorf("%s lists %d intents, but %s scores %d", ManifestFile, len(f.Intents), calibrationFile, len(example.Probabilities))
+		if len(example.Probabilities) != len(f.Intents) || example.Screen != nil && len(example.Screen) != len(f.Intents) {
+			return nil, fmt.Errorf("%s does not score the %d intents of %s", calibrationFile, len(f.Intents), ManifestFile)
 		}
 	}
 	return f, nil
@@ -101,7 +84,11 @@ func (f *Folder) Write(dir string) error {
 		return err
 	}
 	f.Format, f.SHA256 = Format, map[string]string{}
-	for name, data := range map[string][]byte{encoderFile: f.ONNX, tokenizerFile: f.Tokenizer, calibrationFile: calibration} {
+	for name, content := range f.files(new(f.Ngrams.Bytes()), &calibration) {
+		data := *content
+		if filepath.Ext(name) == ".gz" {
+			data = compress(data)
+		}
 		f.SHA256[name] = checksum(data)
 		if err := os.WriteFile(filepath.Join(dir, name), data, 0o644); err != nil {
 			return err
@@ -114,12 +101,31 @@ func (f *Folder) Write(dir string) error {
 	return os.WriteFile(filepath.Join(dir, ManifestFile), append(manifest, '\n'), 0o644)
 }
 
-// id covers everything that decides the model's answers.
-func (m Manifest) id() string {
-	return m.Name + "@" + checksum(fmt.Append(nil, m.SHA256, m.Intents, m.Window, m.Temperature, m.UnfamiliarFrom))[:8]
+func (f *Folder) files(ngrams, calibration *[]byte) map[string]*[]byte {
+	files := map[string]*[]byte{screenFile: ngrams, calibrationFile: calibration}
+	if f.Encoder != nil {
+		files[encoderFile], files[tokenizerFile] = &f.ONNX, &f.Tokenizer
+	}
+	return files
 }
 
 func checksum(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:])
+}
+
+func compress(data []byte) []byte {
+	var compressed bytes.Buffer
+	writer := gzip.NewWriter(&compressed)
+	_, err := writer.Write(data)
+	_ = errors.Join(err, writer.Close()) // a buffer never fails
+	return compressed.Bytes()
+}
+
+func decompress(data []byte) ([]byte, error) {
+	reader, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(reader)
 }

@@ -3,35 +3,33 @@ package models
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
-	"math"
-	"slices"
+	"strings"
+
+	"github.com/sourcegraph/conc/iter"
 
 	"kwanza/models/native"
+	"kwanza/models/screen"
 	"kwanza/triage"
 )
 
-// MinWindow is the shortest window that leaves room for a few words.
-const MinWindow = 8
+// screenWindow is the most words that the screen reads at once. More, and a danger sign is drowned by the rest.
+const screenWindow = 32
 
 // Model is a loaded intent model. It implements [triage.Classifier].
 type Model struct {
 	Manifest
-	card      triage.Card
-	tokenizer *native.Tokenizer
-	encoder   *native.Encoder
+	card   triage.Card
+	screen *screen.Screen
+	// encoder is nil for a screen alone.
+	encoder *encoder
 }
 
-// Open loads a model folder, and proves it against its reference outputs.
-func Open(ctx context.Context, dir fs.FS) (*Model, error) {
-	folder, err := ReadFolder(dir)
-	if err != nil {
-		return nil, err
-	}
-	model, err := New(folder)
-	if err != nil {
-		return nil, err
+// Open loads a model folder for a device, and proves it against its reference outputs.
+// The folder's graph must be one for that device.
+func Open(ctx context.Context, folder *Folder, device native.Device) (*Model, error) {
+	model, err := New(folder, device)
+	if err != nil || model.encoder == nil {
+		return model, err
 	}
 	if err := model.checkReferences(ctx); err != nil {
 		return nil, errors.Join(err, model.Close())
@@ -39,95 +37,92 @@ func Open(ctx context.Context, dir fs.FS) (*Model, error) {
 	return model, nil
 }
 
-// New loads a folder that is not yet finished, or whose graph has been swapped, and so checks nothing.
-func New(folder *Folder) (*Model, error) {
-	encoder, err := native.NewEncoder(folder.ONNX)
-	if err != nil {
-		return nil, err
+// New loads a folder that is not yet finished, and so checks nothing.
+func New(folder *Folder, device native.Device) (model *Model, err error) {
+	model = &Model{
+		Manifest: folder.Manifest, screen: folder.Ngrams,
+		card: triage.Card{ID: folder.id(), Intents: folder.Intents, Calibration: folder.Calibration},
 	}
-	tokenizer, err := native.NewTokenizer(folder.Tokenizer)
-	if err != nil {
-		return nil, errors.Join(err, encoder.Close())
+	if folder.Encoder != nil {
+		if model.encoder, err = newEncoder(folder, device); err != nil {
+			return nil, err
+		}
 	}
-	card := triage.Card{ID: folder.id(), Intents: folder.Intents, Calibration: folder.Calibration}
-	return &Model{folder.Manifest, card, tokenizer, encoder}, nil
+	return model, nil
 }
 
 // Card implements [triage.Classifier].
 func (m *Model) Card() triage.Card { return m.card }
 
+// Screen implements [triage.Classifier].
+func (m *Model) Screen(text string) triage.Prediction { return m.predict(m.ScreenScores(text)) }
+
 // Classify implements [triage.Classifier].
 func (m *Model) Classify(ctx context.Context, texts []string) ([]triage.Prediction, error) {
-	logits, err := m.Logits(ctx, texts)
+	if m.encoder == nil {
+		defer triage.TimeStage(ctx, "screen")()
+		predictions := make([]triage.Prediction, len(texts))
+		for i, text := range texts {
+			predictions[i] = m.Screen(text)
+		}
+		return predictions, nil
+	}
+	scores, err := m.BothScores(ctx, texts)
 	if err != nil {
 		return nil, err
 	}
-	predictions := make([]triage.Prediction, len(texts))
-	for i, windows := range logits {
-		for _, window := range windows {
-			predictions[i] = append(predictions[i], m.Read(window))
-		}
-	}
-	return predictions, nil
+	return iter.Map(scores, func(windows *[]Scores) triage.Prediction { return m.predict(*windows) }), nil
 }
 
-// Logits returns the encoder's raw output for each window of each text.
-func (m *Model) Logits(ctx context.Context, texts []string) ([][][]float32, error) {
-	inputs, counts, err := m.tokenize(ctx, texts)
+func (m *Model) predict(windows []Scores) triage.Prediction {
+	prediction := make(triage.Prediction, len(windows))
+	for i, scores := range windows {
+		prediction[i] = m.Read(scores)
+	}
+	return prediction
+}
+
+// ScreenScores returns the screen's scores for each window of a text.
+func (m *Model) ScreenScores(text string) (windows []Scores) {
+	text = triage.Normalize(text)
+	if text == "" {
+		return nil
+	}
+	if strings.Count(text, " ") < screenWindow {
+		return []Scores{m.screenScores(text)}
+	}
+	words := strings.Fields(text)
+	for from, to := range triage.Windows(len(words), screenWindow) {
+		windows = append(windows, m.screenScores(strings.Join(words[from:to], " ")))
+	}
+	return windows
+}
+
+func (m *Model) screenScores(window string) Scores {
+	scores := make([]float32, len(m.Intents))
+	return Scores{Screen: scores, Known: m.screen.Score(window, scores)}
+}
+
+// BothScores returns both readers' scores for each of the encoder's windows of each text. The model must have an encoder.
+func (m *Model) BothScores(ctx context.Context, texts []string) ([][]Scores, error) {
+	windows, logits, err := m.encoder.read(ctx, texts)
 	if err != nil {
 		return nil, err
 	}
-	defer triage.TimeStage(ctx, "infer")()
-	flat, err := m.encoder.Logits(ctx, inputs)
-	if err != nil {
-		return nil, err
-	}
-	for _, window := range flat {
-		if len(window) != len(m.Intents)+1 {
-			return nil, fmt.Errorf("the graph has %d outputs where %d intents need %d", len(window), len(m.Intents), len(m.Intents)+1)
+	scores := make([][]Scores, len(texts))
+	iter.ForEachIdx(windows, func(i int, ofText *[]native.Window) {
+		for w, window := range *ofText {
+			scores[i] = append(scores[i], m.screenScores(window.Text))
+			scores[i][w].Encoder = logits[i][w]
 		}
-		if slices.ContainsFunc(window, func(v float32) bool { return math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) }) {
-			return nil, errors.New("the encoder's output is not a number")
-		}
-	}
-	logits := make([][][]float32, len(texts))
-	for i, count := range counts {
-		logits[i], flat = flat[:count], flat[count:]
-	}
-	return logits, nil
-}
-
-func (m *Model) tokenize(ctx context.Context, texts []string) (inputs [][]int32, counts []int, err error) {
-	defer triage.TimeStage(ctx, "tokenize")()
-	for _, text := range texts {
-		windows, err := m.tokenizer.Windows(triage.Normalize(text), m.Window)
-		if err != nil {
-			return nil, nil, err
-		}
-		inputs, counts = append(inputs, windows...), append(counts, len(windows))
-	}
-	return inputs, counts, nil
-}
-
-// Read turns one window's logits into calibrated probabilities.
-func (m Manifest) Read(logits []float32) triage.Reading {
-	probabilities := Softmax(logits, m.Temperature)
-	none := len(m.Intents)
-	return triage.Reading{Probabilities: probabilities[:none], Unfamiliar: probabilities[none] >= m.UnfamiliarFrom}
-}
-
-// Softmax returns the probabilities of logits divided by a temperature.
-func Softmax(logits []float32, temperature float64) []float64 {
-	probabilities, largest, sum := make([]float64, len(logits)), slices.Max(logits), 0.0
-	for i, logit := range logits {
-		probabilities[i] = math.Exp(float64(logit-largest) / temperature)
-		sum += probabilities[i]
-	}
-	for i := range probabilities {
-		probabilities[i] /= sum
-	}
-	return probabilities
+	})
+	return scores, nil
 }
 
 // Close frees the model. No call may be running.
-func (m *Model) Close() error { return errors.Join(m.encoder.Close(), m.tokenizer.Close()) }
+func (m *Model) Close() error {
+	if m.encoder == nil {
+		return nil
+	}
+	return m.encoder.close()
+}

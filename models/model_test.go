@@ -12,13 +12,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"kwanza/models/native"
 )
 
 // bank is a folder of format 1. Later releases must open it as it is.
 var bank = os.DirFS("testdata/bank")
 
 func open(t *testing.T) *Model {
-	model, err := Open(t.Context(), bank)
+	folder, err := ReadFolder(bank)
+	require.NoError(t, err)
+	model, err := Open(t.Context(), folder, native.CPU)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, model.Close()) })
 	return model
@@ -31,6 +35,29 @@ func TestAFormat1FolderGivesItsAnswers(t *testing.T) {
 	assert.Greater(t, predictions[0][0].Probabilities[slices.Index(model.Intents, "stolen_card")], 0.8)
 	assert.Empty(t, predictions[1])
 	assert.Greater(t, len(predictions[2]), 5)
+}
+
+func TestAFormat1ScreenGivesItsAnswers(t *testing.T) {
+	model := open(t)
+	stolen := slices.Index(model.Intents, "stolen_card")
+	screened := model.Screen("My card was STOLEN")
+	assert.True(t, screened.Plain())
+	assert.Greater(t, screened[0].Probabilities[stolen], 0.8)
+	assert.True(t, model.Screen("xqzj wvkk")[0].Unfamiliar)
+	assert.Empty(t, model.Screen(" \x00 "))
+}
+
+func TestBothReadersFindAShortPhraseInALongText(t *testing.T) {
+	model := open(t)
+	text := strings.Repeat("what is my balance ", 200) + strings.Repeat("someone stole my card ", 10)
+	both, err := model.BothScores(t.Context(), []string{text})
+	require.NoError(t, err)
+	for _, windows := range [][]Scores{model.ScreenScores(text), both[0]} {
+		intent := func(window Scores) string {
+			return model.Intents[slices.Index(window.Screen, slices.Max(window.Screen))]
+		}
+		assert.Equal(t, []string{"balance", "stolen_card"}, []string{intent(windows[0]), intent(windows[len(windows)-1])})
+	}
 }
 
 func TestAPredictionDoesNotDependOnItsBatch(t *testing.T) {
@@ -50,7 +77,8 @@ func TestADamagedFolderIsRefusedAtLoad(t *testing.T) {
 	for _, c := range []struct{ file, from, to, want string }{
 		{"encoder.onnx", `Gelu`, `Relu`, "encoder.onnx is damaged"},
 		{"tokenizer.json", `##a`, `##A`, "tokenizer.json is damaged"},
-		{"calibration.json", `0\.`, `1.`, "calibration.json is damaged"},
+		{"calibration.json.gz", `$`, `x`, "calibration.json.gz is damaged"},
+		{"screen.bin.gz", `$`, `x`, "screen.bin.gz is damaged"},
 		{"model.json", `"format": 1`, `"format": 2`, "the folder has format 2, and this kwanza reads up to 1"},
 		{"model.json", `"balance",`, ``, "model.json lists 2 intents"},
 		{"model.json", `\}\s*$`, ``, "model.json is damaged"},
@@ -65,7 +93,10 @@ func TestADamagedFolderIsRefusedAtLoad(t *testing.T) {
 			folder[name] = &fstest.MapFile{Data: data}
 		}
 		folder[c.file].Data = regexp.MustCompile(c.from).ReplaceAll(folder[c.file].Data, []byte(c.to))
-		_, err = Open(t.Context(), folder)
+		read, err := ReadFolder(folder)
+		if err == nil {
+			_, err = Open(t.Context(), read, native.CPU)
+		}
 		assert.ErrorContains(t, err, c.want)
 	}
 }

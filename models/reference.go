@@ -32,7 +32,7 @@ func (m *Model) ComputeReferences(ctx context.Context) ([]Reference, error) {
 }
 
 func (m *Model) references(ctx context.Context, texts []string) ([]Reference, error) {
-	logits, err := m.Logits(ctx, texts)
+	_, logits, err := m.encoder.read(ctx, texts)
 	if err != nil {
 		return nil, err
 	}
@@ -45,14 +45,14 @@ func (m *Model) references(ctx context.Context, texts []string) ([]Reference, er
 
 func (m *Model) checkReferences(ctx context.Context) error {
 	var texts []string
-	for _, want := range m.References {
+	for _, want := range m.Encoder.References {
 		texts = append(texts, want.Text)
 	}
 	got, err := m.references(ctx, texts)
 	if err != nil {
 		return err
 	}
-	for i, want := range m.References {
+	for i, want := range m.Encoder.References {
 		if gap := meanGap(got[i].Logits, want.Logits); !(gap <= Tolerance) {
 			return fmt.Errorf("reference %d is off by %.2f, past the tolerance of %.2f: %s was edited, or this processor or ONNX Runtime computes differently",
 				i+1, gap, Tolerance, ManifestFile)

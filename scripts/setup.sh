@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
 # Gets what `go build` cannot: ONNX Runtime and the tokenizers library. Each is
 # made once, in a cache outside the clone, and linked into models/native/lib.
+# With the argument "cuda" it also gets ONNX Runtime's build for NVIDIA GPUs.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 onnxruntime_version=1.31.1
 cache=${KWANZA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/kwanza}
 lib=models/native/lib
+cuda_sha256=e26c475fe361b2015f45b4b824bd13f0bb20204e59b62814e6f0acd5f3d491a6
 
 step() { printf '==> %s\n' "$*" >&2; }
 
@@ -41,13 +43,25 @@ check_prerequisites() {
 	return $missing
 }
 
-get_onnxruntime() {
-	step "Downloading ONNX Runtime $onnxruntime_version"
-	echo "onnxruntime==$onnxruntime_version --hash=sha256:$sha256" >"$work/requirements.txt"
+# unpack PACKAGE SHA256 leaves the libraries of one of ONNX Runtime's wheels in $work/PACKAGE.
+unpack() {
+	step "Downloading $1 $onnxruntime_version"
+	echo "$1==$onnxruntime_version --hash=sha256:$2" >"$work/requirements.txt"
 	python3 -m pip download --quiet --no-deps --only-binary :all: --require-hashes \
 		--platform $platform --python-version 3.11 --dest "$work" -r "$work/requirements.txt"
-	python3 -m zipfile --extract "$work"/onnxruntime-*.whl "$work/wheel"
-	mv "$work"/wheel/onnxruntime/capi/libonnxruntime.*$onnxruntime_version* "$1"
+	python3 -m zipfile --extract "$work/$1"-*.whl "$work/$1.wheel"
+	mv "$work/$1.wheel/onnxruntime/capi" "$work/$1"
+}
+
+get_onnxruntime() {
+	unpack onnxruntime $sha256
+	mv "$work"/onnxruntime/libonnxruntime.*$onnxruntime_version* "$1"
+}
+
+get_cuda_library() {
+	[ -d "$work/onnxruntime_gpu" ] || unpack onnxruntime_gpu $cuda_sha256
+	local name=${1##*/}
+	mv "$work/onnxruntime_gpu/${name/-cuda.so/.so.$onnxruntime_version}" "$1"
 }
 
 build_tokenizers() {
@@ -79,3 +93,10 @@ trap 'rm -rf "$work"' EXIT
 tokenizers_version=$(go list -m -f '{{.Version}}' github.com/daulet/tokenizers)
 provide $library "onnxruntime-$onnxruntime_version" get_onnxruntime
 provide libtokenizers.a "tokenizers-$tokenizers_version" build_tokenizers
+
+if [ "${1:-}" = cuda ]; then
+	[ $platform = manylinux_2_28_x86_64 ] || { echo "device cuda needs Linux on amd64." >&2; exit 1; }
+	for name in libonnxruntime{-cuda,_providers_shared,_providers_cuda}.so; do
+		provide $name "onnxruntime-gpu-$onnxruntime_version" get_cuda_library
+	done
+fi

@@ -6,9 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"os"
 
 	"kwanza/config"
 	"kwanza/models"
@@ -24,20 +22,29 @@ type Engine struct {
 	Config *config.Config
 	// HasPolicy is false for a model that was given none, all of whose intents are then normal.
 	HasPolicy bool
-	modelDir  string
 }
 
-// Load builds an Engine. Without modelDir the model is the configuration's or
-// else the starter, which brings its own policy. configPath may be empty.
-func Load(ctx context.Context, modelDir, configPath string, log *slog.Logger) (*Engine, error) {
+// Choices pick an Engine. Each is optional, and overrides the configuration.
+type Choices struct {
+	// Without Model the model is the configuration's or else the starter, which brings its own policy.
+	Model, Config string
+	Device        string
+	NoGate        bool
+	// Float runs the float weights on a CPU, to show what int8 costs.
+	Float bool
+}
+
+// Load builds an Engine.
+func Load(ctx context.Context, choices Choices, log *slog.Logger) (*Engine, error) {
 	cfg := config.Default()
-	if configPath != "" {
+	if choices.Config != "" {
 		var err error
-		if cfg, err = config.Read(configPath); err != nil {
+		if cfg, err = config.Read(choices.Config); err != nil {
 			return nil, err
 		}
 	}
-	modelDir = cmp.Or(modelDir, cfg.Model)
+	cfg.Device, cfg.Gate = cmp.Or(choices.Device, cfg.Device), cfg.Gate && !choices.NoGate
+	modelDir := cmp.Or(choices.Model, cfg.Model)
 	if modelDir == "" {
 		base, err := config.Parse("the starter's policy", starter.Policy)
 		if err != nil {
@@ -45,12 +52,12 @@ func Load(ctx context.Context, modelDir, configPath string, log *slog.Logger) (*
 		}
 		cfg.Inherit(base)
 	}
-	model, err := OpenModel(ctx, modelDir)
+	model, err := openModel(ctx, modelDir, native.Device(cfg.Device), choices.Float)
 	if err != nil {
 		return nil, errors.Join(cfg.Check(nil), err)
 	}
 
-	e := &Engine{Model: model, Config: cfg, HasPolicy: configPath != "" || modelDir == "", modelDir: modelDir}
+	e := &Engine{Model: model, Config: cfg, HasPolicy: choices.Config != "" || modelDir == ""}
 	if e.HasPolicy {
 		if err := cfg.Check(model.Intents); err != nil {
 			return nil, errors.Join(err, model.Close())
@@ -64,22 +71,6 @@ func Load(ctx context.Context, modelDir, configPath string, log *slog.Logger) (*
 		log.Error("the model failed, so the message goes to a person", "key", key, "error", err)
 	}}
 	return e, nil
-}
-
-// OpenModel loads the model in dir, or the starter if dir is empty.
-func OpenModel(ctx context.Context, dir string) (*models.Model, error) {
-	if err := native.StartRuntime(); err != nil {
-		return nil, err
-	}
-	folder := starter.Model()
-	if dir != "" {
-		folder = os.DirFS(dir)
-	}
-	model, err := models.Open(ctx, folder)
-	if err != nil {
-		return nil, fmt.Errorf("model %s: %w", cmp.Or(dir, "starter"), err)
-	}
-	return model, nil
 }
 
 // Close frees the model.

@@ -2,22 +2,15 @@ package server
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"kwanza/eval"
-	"kwanza/models"
 	"kwanza/models/dataset"
-	"kwanza/models/graph"
-	"kwanza/models/network"
 	"kwanza/triage"
 )
 
 // Chunk is how many messages a command hands the pipeline at once.
-const Chunk = 2048
+const Chunk = 8192
 
 // Evaluation is how an Engine fared on labelled messages.
 type Evaluation struct {
@@ -30,8 +23,25 @@ type Evaluation struct {
 	Unfamiliar   float64  `json:"unfamiliar"`
 	// Urgencies is the share of messages that were given each.
 	Urgencies map[triage.Urgency]float64 `json:"urgencies"`
+	// ReadAhead is the share of emergencies that the screen or a rule suspects, and that so pass a backlog.
+	ReadAhead *float64 `json:"read_ahead,omitzero"`
+	// Gate is left out if the gate is shut.
+	Gate *GateCost `json:"gate,omitzero"`
 	// UnknownLabels are no intent of the model. Their messages count as wrong.
 	UnknownLabels []string `json:"unknown_labels"`
+}
+
+// GateCost compares an Engine with the same one without its gate.
+type GateCost struct {
+	// Settled is the share of messages that the screen decided alone.
+	Settled         float64 `json:"settled"`
+	UngatedAccuracy float64 `json:"ungated_accuracy"`
+	// Flagged counts the messages that pass the danger threshold without the gate, and FlagsLost those that do not with it.
+	Flagged   int `json:"flagged"`
+	FlagsLost int `json:"flags_lost"`
+	// Unfamiliar and UnfamiliarLost count likewise.
+	Unfamiliar     int `json:"unfamiliar"`
+	UnfamiliarLost int `json:"unfamiliar_lost"`
 }
 
 // Evaluate runs labelled messages through the pipeline.
@@ -39,19 +49,28 @@ func (e *Engine) Evaluate(ctx context.Context, examples []dataset.Example) (Eval
 	report := Evaluation{Model: e.Model.Card().ID, Urgencies: map[triage.Urgency]float64{}}
 	danger := e.Config.Policy().Danger
 	var outcomes []eval.Outcome
-	var caught, alarmed []bool
+	var caught, alarmed, suspected []bool
+	if e.Judge.Gate.Open() {
+		report.Gate = &GateCost{}
+	}
 	for chunk := range slices.Chunk(examples, Chunk) {
 		inputs := make([]triage.Input, len(chunk))
 		for i, example := range chunk {
 			inputs[i].Message.Text = example.Text
 		}
 		results, err := e.Triage(ctx, inputs)
+		if err == nil && report.Gate != nil {
+			err = e.weighGate(ctx, chunk, results, 1/float64(len(examples)), report.Gate)
+		}
 		if err != nil {
 			return report, err
 		}
 		for i, result := range results {
 			outcomes = append(outcomes, eval.Outcome{Want: chunk[i].Label, Got: result.Intent})
 			report.Urgencies[result.Urgency] += 1 / float64(len(examples))
+			if result.Urgency == triage.Emergency {
+				suspected = append(suspected, e.Suspicion(result.Text) > 0)
+			}
 			if result.Unfamiliar {
 				report.Unfamiliar += 1 / float64(len(examples))
 			}
@@ -63,8 +82,44 @@ func (e *Engine) Evaluate(ctx context.Context, examples []dataset.Example) (Eval
 		}
 	}
 	report.Scores, report.DangerRecall, report.FalseAlarms = eval.Score(outcomes), shareTrue(caught), shareTrue(alarmed)
+	report.ReadAhead = shareTrue(suspected)
 	report.UnknownLabels = slices.DeleteFunc(dataset.Labels(examples), func(label string) bool { return slices.Contains(e.Model.Intents, label) })
 	return report, nil
+}
+
+// weighGate has the whole model read what the gate settled. Each example is this share of all.
+func (e *Engine) weighGate(ctx context.Context, examples []dataset.Example, gated []triage.Result, share float64, cost *GateCost) error {
+	ungated := slices.Clone(gated)
+	var texts []string
+	var settled []int
+	for i, example := range examples {
+		if e.Judge.Gate.Settles(e.Model.Screen(example.Text)) {
+			texts, settled = append(texts, example.Text), append(settled, i)
+		}
+	}
+	predictions, err := e.Model.Classify(ctx, texts)
+	if err != nil {
+		return err
+	}
+	for n, i := range settled {
+		ungated[i].Decision = e.Judge.Decide(texts[n], predictions[n])
+	}
+	cost.Settled += share * float64(len(settled))
+	tally := func(without, with bool, all, lost *int) {
+		if without {
+			if *all++; !with {
+				*lost++
+			}
+		}
+	}
+	for i, whole := range ungated {
+		if whole.Intent == examples[i].Label {
+			cost.UngatedAccuracy += share
+		}
+		tally(whole.DangerIntent != "", gated[i].DangerIntent != "", &cost.Flagged, &cost.FlagsLost)
+		tally(whole.Unfamiliar, gated[i].Unfamiliar, &cost.Unfamiliar, &cost.UnfamiliarLost)
+	}
+	return nil
 }
 
 func shareTrue(flags []bool) *float64 {
@@ -73,30 +128,4 @@ func shareTrue(flags []bool) *float64 {
 	}
 	total := float64(len(flags))
 	return new(float64(len(slices.DeleteFunc(flags, func(flag bool) bool { return !flag }))) / total)
-}
-
-// UseFloat swaps the int8 graph for the float weights that it was made from, to show what int8 costs.
-func (e *Engine) UseFloat() error {
-	if e.modelDir == "" {
-		return errors.New("the starter has no float weights; name a trained folder with --model")
-	}
-	folder, err := models.ReadFolder(os.DirFS(e.modelDir))
-	if err != nil {
-		return err
-	}
-	checkpoint, err := network.Load(filepath.Join(e.modelDir, models.FloatDir))
-	if err != nil {
-		return fmt.Errorf("read the float weights: %w", err)
-	}
-	if folder.ONNX, err = graph.Float(checkpoint, folder.Window); err != nil {
-		return err
-	}
-	folder.Name += "-float"
-	float, err := models.New(folder)
-	if err != nil {
-		return err
-	}
-	err = e.Model.Close()
-	e.Model, e.Classifier = float, float
-	return err
 }

@@ -6,8 +6,10 @@ import "context"
 type Classifier interface {
 	// Card describes the model, and never changes.
 	Card() Card
-	// Classify returns one Prediction per text, in order. A text's Prediction
-	// does not depend on the other texts.
+	// Screen is the quick reader's opinion of a text. It takes microseconds.
+	Screen(text string) Prediction
+	// Classify is the whole model's opinion: one Prediction per text, in order.
+	// A text's Prediction does not depend on the other texts.
 	Classify(ctx context.Context, texts []string) ([]Prediction, error)
 }
 
@@ -25,6 +27,8 @@ type Scored struct {
 	// Intent is the true one, as an index into Card.Intents.
 	Intent        int       `json:"intent"`
 	Probabilities []float64 `json:"probabilities"`
+	// Screen holds the screen's own probabilities, if a gate could settle the message.
+	Screen []float64 `json:"screen,omitzero"`
 }
 
 // Prediction has one Reading for each window of a text, and none for an empty text.
@@ -36,4 +40,6 @@ type Reading struct {
 	Probabilities []float64
 	// Unfamiliar marks text unlike the model's training data.
 	Unfamiliar bool
+	// By is ByScreen or ByEncoder.
+	By Decider
 }

@@ -42,8 +42,9 @@ func (p *Pipeline) Triage(ctx context.Context, inputs []Input) ([]Result, error)
 
 	defer TimeStage(ctx, "route")()
 	results := make([]Result, len(inputs))
-	for i, input := range inputs {
-		results[i] = p.route(input, p.Judge.Decide(input.Message.Text, predictions[i]))
+	now := time.Now()
+	for i := range inputs {
+		p.route(&results[i], &inputs[i], p.Judge.Decide(inputs[i].Message.Text, predictions[i]), now)
 	}
 	return results, nil
 }
@@ -53,7 +54,9 @@ func (p *Pipeline) Unread(input Input, cause error) Result {
 	if p.OnFailure != nil {
 		p.OnFailure(input.Key, cause)
 	}
-	return p.route(input, p.Judge.DecideUnread(input.Message.Text))
+	var result Result
+	p.route(&result, &input, p.Judge.DecideUnread(input.Message.Text), time.Now())
+	return result
 }
 
 // triageHalves isolates the messages that fail a batch, so that the others get their usual results.
@@ -80,14 +83,38 @@ func (p *Pipeline) classify(ctx context.Context, inputs []Input) (predictions []
 	for i, input := range inputs {
 		texts[i] = input.Message.Text
 	}
-	return p.Classifier.Classify(ctx, texts)
+	if !p.Judge.Gate.Open() {
+		return p.Classifier.Classify(ctx, texts)
+	}
+	return p.classifyBehindGate(ctx, texts)
 }
 
-func (p *Pipeline) route(input Input, decision Decision) Result {
-	result := Result{
-		Message: input.Message, Key: input.Key, Decision: decision,
-		Model: p.Classifier.Card().ID, Policy: p.Judge.policy.ID, ProcessedAt: time.Now().UTC(),
+// classifyBehindGate gives the whole model only what the screen cannot settle.
+func (p *Pipeline) classifyBehindGate(ctx context.Context, texts []string) ([]Prediction, error) {
+	endScreen := TimeStage(ctx, "screen")
+	predictions := make([]Prediction, len(texts))
+	var unsettled []string
+	var places []int
+	for i, text := range texts {
+		if predictions[i] = p.Classifier.Screen(text); !p.Judge.Gate.Settles(predictions[i]) {
+			unsettled, places = append(unsettled, text), append(places, i)
+		}
 	}
-	result.Queue = p.Router.Route(&result)
-	return result
+	endScreen()
+	read, err := p.Classifier.Classify(ctx, unsettled)
+	if err != nil {
+		return nil, err
+	}
+	for n, i := range places {
+		predictions[i] = read[n]
+	}
+	return predictions, nil
+}
+
+func (p *Pipeline) route(result *Result, input *Input, decision Decision, now time.Time) {
+	*result = Result{
+		Message: input.Message, Key: input.Key, Decision: decision,
+		Model: p.Classifier.Card().ID, Policy: p.Judge.policy.ID, ProcessedAt: now.UTC(),
+	}
+	result.Queue = p.Router.Route(result)
 }

@@ -17,6 +17,8 @@ type brittle struct{}
 
 func (brittle) Card() triage.Card { return triage.Card{ID: "brittle", Intents: intents} }
 
+func (brittle) Screen(string) triage.Prediction { return nil }
+
 func (brittle) Classify(_ context.Context, texts []string) ([]triage.Prediction, error) {
 	if slices.Contains(texts, "panic damu") {
 		panic("panic damu")

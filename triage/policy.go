@@ -28,13 +28,20 @@ type Policy struct {
 	// the real ones; too high, and danger waits among routine questions.
 	MissRate float64
 	Rules    []Rule
+	// NoGate has the encoder read every message.
+	NoGate bool
 }
 
 // Judge applies a Policy to one model's predictions.
 type Judge struct {
 	policy  Policy
 	intents []string
-	danger  []int
+	// danger and emergencies are indexes of intents.
+	danger, emergencies []int
+	emergencyRules      []Rule
+	// routine is the reason for each intent, when nothing raises it.
+	routine []string
+	Gate    Gate
 	// Threshold is the probability of danger from which a message counts as one.
 	Threshold float64
 	// DangerExamples is how many calibration messages Threshold rests on.
@@ -43,7 +50,7 @@ type Judge struct {
 	FalseAlarms float64
 }
 
-// NewJudge derives the danger threshold from the model's calibration scores.
+// NewJudge derives the danger threshold and the gate from the model's calibration scores.
 func NewJudge(policy Policy, card Card) (*Judge, error) {
 	j := &Judge{policy: policy, intents: card.Intents, Threshold: MaxThreshold}
 	for _, intent := range policy.Danger {
@@ -56,8 +63,29 @@ func NewJudge(policy Policy, card Card) (*Judge, error) {
 	slices.Sort(j.danger)
 	j.danger = slices.Compact(j.danger)
 
+	j.placeThreshold(card.Calibration)
+
+	var urgent []int
+	for i, intent := range card.Intents {
+		urgency := j.urgency(intent)
+		j.routine = append(j.routine, fmt.Sprintf("intent %s is %s", intent, urgency))
+		if urgency == Emergency {
+			j.emergencies = append(j.emergencies, i)
+		}
+		if urgency >= High || slices.Contains(j.danger, i) {
+			urgent = append(urgent, i)
+		}
+	}
+	j.emergencyRules = slices.DeleteFunc(slices.Clone(policy.Rules), func(rule Rule) bool { return rule.Urgency != Emergency })
+	if !policy.NoGate {
+		j.Gate = newGate(card.Calibration, urgent, min(j.Threshold, doubtfulDanger))
+	}
+	return j, nil
+}
+
+func (j *Judge) placeThreshold(calibration []Scored) {
 	var scores, others []float64
-	for _, example := range card.Calibration {
+	for _, example := range calibration {
 		if score, _ := j.sumDanger(example.Probabilities); slices.Contains(j.danger, example.Intent) {
 			scores = append(scores, score)
 		} else {
@@ -67,7 +95,7 @@ func NewJudge(policy Policy, card Card) (*Judge, error) {
 	if j.DangerExamples = len(scores); len(scores) > 0 {
 		// A new danger message ranks below the k-th of n with probability k/(n+1).
 		slices.Sort(scores)
-		k := int(policy.MissRate * float64(len(scores)+1))
+		k := int(j.policy.MissRate * float64(len(scores)+1))
 		j.Threshold = min(scores[min(max(k, 1), len(scores))-1], MaxThreshold)
 	}
 	for _, score := range others {
@@ -75,7 +103,6 @@ func NewJudge(policy Policy, card Card) (*Judge, error) {
 			j.FalseAlarms += 1 / float64(len(others))
 		}
 	}
-	return j, nil
 }
 
 // Decide weighs a text and the model's prediction for it. The most urgent window decides.
@@ -99,10 +126,10 @@ func (j *Judge) DecideUnread(text string) Decision {
 }
 
 func (j *Judge) decideWindow(reading Reading) Decision {
-	top := j.topIntents(reading.Probabilities)
+	top, first := j.topIntents(reading.Probabilities)
 	danger, likeliest := j.sumDanger(reading.Probabilities)
 	d := Decision{
-		Urgency: j.urgency(top[0].Intent), DecidedBy: ByEncoder,
+		Urgency: j.urgency(top[0].Intent), DecidedBy: reading.By,
 		Intent: top[0].Intent, Confidence: top[0].Confidence, Intents: top,
 		Danger: round(danger), Unfamiliar: reading.Unfamiliar,
 	}
@@ -117,7 +144,7 @@ func (j *Judge) decideWindow(reading Reading) Decision {
 		d.Urgency, d.Unsure = High, true
 		d.Reason = fmt.Sprintf("unsure about danger (%.2f); likeliest: %s", danger, j.intents[likeliest])
 	default:
-		d.Reason = fmt.Sprintf("intent %s is %s", d.Intent, d.Urgency)
+		d.Reason = j.routine[first]
 	}
 	return d
 }
@@ -126,7 +153,7 @@ func (j *Judge) applyRules(text string, d Decision) Decision {
 	if len(j.policy.Rules) == 0 || d.Urgency == Emergency {
 		return d
 	}
-	words := splitWords(Normalize(lineEnds.Replace(text)), inWord)
+	words := ruleWords(text)
 	for _, rule := range j.policy.Rules {
 		if rule.Urgency <= d.Urgency {
 			continue
@@ -151,21 +178,25 @@ func (j *Judge) sumDanger(probabilities []float64) (sum float64, likeliest int) 
 	return sum, likeliest
 }
 
-func (j *Judge) topIntents(probabilities []float64) []IntentScore {
-	const count = 3
-	var taken []int
-	var top []IntentScore
-	for range min(count, len(probabilities)) {
-		best := -1
-		for i, p := range probabilities {
-			if (best < 0 || p > probabilities[best]) && !slices.Contains(taken, i) {
-				best = i
+// topIntents returns the three likeliest intents, and the index of the first.
+func (j *Judge) topIntents(probabilities []float64) ([]IntentScore, int) {
+	ranked := [3]struct {
+		intent      int
+		probability float64
+	}{{0, -1}, {0, -1}, {0, -1}}
+	for i, p := range probabilities {
+		for place := len(ranked) - 1; place >= 0 && p > ranked[place].probability; place-- {
+			if place+1 < len(ranked) {
+				ranked[place+1] = ranked[place]
 			}
+			ranked[place].intent, ranked[place].probability = i, p
 		}
-		taken = append(taken, best)
-		top = append(top, IntentScore{j.intents[best], round(probabilities[best])})
 	}
-	return top
+	top := make([]IntentScore, min(len(ranked), len(probabilities)))
+	for place := range top {
+		top[place] = IntentScore{j.intents[ranked[place].intent], round(ranked[place].probability)}
+	}
+	return top, ranked[0].intent
 }
 
 func round(probability float64) float64 { return math.Round(probability*1e4) / 1e4 }

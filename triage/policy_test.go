@@ -29,7 +29,7 @@ func newJudge(t require.TestingT, rules []triage.Rule, calibration ...triage.Sco
 }
 
 func reading(probabilities ...float64) triage.Reading {
-	return triage.Reading{Probabilities: probabilities}
+	return triage.Reading{Probabilities: probabilities, By: triage.ByEncoder}
 }
 
 func bleeding(probability float64) triage.Scored {

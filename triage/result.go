@@ -10,6 +10,8 @@ type Decider string
 
 // The deciders.
 const (
+	// ByScreen means that the quick reader decided alone, and ByEncoder that both did.
+	ByScreen  Decider = "screen"
 	ByEncoder Decider = "encoder"
 	ByRule    Decider = "rule"
 	// ByFallback means that the model failed or did not know the text, so a person must look.

@@ -87,6 +87,8 @@ func (r Rule) find(words []word) (Phrase, bool) {
 // lineEnds make a new line end a denial, as punctuation does.
 var lineEnds = strings.NewReplacer("\n", ",", "\r", ",", "\u2028", ",", "\u2029", ",")
 
+func ruleWords(text string) []word { return splitWords(Normalize(lineEnds.Replace(text)), inWord) }
+
 func (r Rule) denied(words []word, at int) bool {
 	// "No, heavy bleeding" denies nothing.
 	return !words[at].afterPunctuation && slices.ContainsFunc(r.UnlessAfter, func(denial Phrase) bool {

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Stage is one timed step of a batch: tokenize, infer or route.
+// Stage is one timed step of a batch: screen, tokenize, infer or route.
 type Stage struct {
 	Name       string
 	Start, End time.Time

@@ -26,7 +26,7 @@ type demoCommand struct {
 const usualNATS, usualHTTP = "127.0.0.1:4222", "127.0.0.1:8080"
 
 func (c *demoCommand) Run(ctx context.Context, log *slog.Logger) error {
-	engine, err := server.Load(ctx, "", "", log)
+	engine, err := server.Load(ctx, server.Choices{}, log)
 	if err != nil {
 		return err
 	}

@@ -24,16 +24,12 @@ func (c *evalCommand) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
+	c.Engine.Float = c.Float
 	engine, err := c.Engine.load(ctx, log)
 	if err != nil {
 		return err
 	}
 	defer engine.Close()
-	if c.Float {
-		if err := engine.UseFloat(); err != nil {
-			return err
-		}
-	}
 	report, err := engine.Evaluate(ctx, examples)
 	if err != nil {
 		return err
@@ -58,6 +54,13 @@ func printEvaluation(r server.Evaluation) error {
 	}
 	if r.FalseAlarms != nil {
 		fmt.Fprintf(table, "false alarms\t%.1f%%\n", 100**r.FalseAlarms)
+	}
+	if r.ReadAhead != nil {
+		fmt.Fprintf(table, "emergencies read ahead\t%.1f%%\n", 100**r.ReadAhead)
+	}
+	if g := r.Gate; g != nil {
+		fmt.Fprintf(table, "\nThe gate settled %.1f%% of the messages. Without it, accuracy is %.1f%%.\n", 100*g.Settled, 100*g.UngatedAccuracy)
+		fmt.Fprintf(table, "It hid %d of %d danger flags, and %d of %d unfamiliar texts.\n", g.FlagsLost, g.Flagged, g.UnfamiliarLost, g.Unfamiliar)
 	}
 	if len(r.UnknownLabels) > 0 {
 		fmt.Fprintf(table, "\nThe model lacks these labels, so their messages count as wrong: %s\n", printable(strings.Join(r.UnknownLabels, ", ")))

@@ -15,13 +15,17 @@ import (
 type engineFlags struct {
 	Model  string `placeholder:"DIR" help:"Model folder. Default: the policy's, or else the starter."`
 	Config string `placeholder:"FILE" env:"KWANZA_CONFIG" help:"Policy file. Default: kwanza.yaml, if it is here and for this model."`
+	Device string `enum:",cpu,cuda" default:"" placeholder:"NAME" help:"Where the encoder runs: cpu or cuda. Default: the policy's, or else cpu."`
+	NoGate bool   `help:"Have the encoder read every message."`
+	// Float is a flag of eval alone.
+	Float bool `kong:"-"`
 }
 
 func (f engineFlags) load(ctx context.Context, log *slog.Logger) (*server.Engine, error) {
 	if f.Config == "" {
 		f.Config = config.Find(f.Model)
 	}
-	engine, err := server.Load(ctx, f.Model, f.Config, log)
+	engine, err := server.Load(ctx, server.Choices(f), log)
 	if err == nil && engine.Model.Notice != "" {
 		fmt.Fprintln(os.Stderr, dim(engine.Model.Notice))
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kwanza/server"
+	"kwanza/triage"
 )
 
 func TestABanksHelpdeskWorksByDataAndConfigurationAlone(t *testing.T) {
@@ -38,6 +39,45 @@ func TestABanksHelpdeskWorksByDataAndConfigurationAlone(t *testing.T) {
 	assert.Regexp(t, "EMERGENCY +on-call +stolen_card", u.run("send", "--wait", "1m", "--nats", u.serve().nats, "my card was stolen"))
 }
 
+func TestAScreenAloneTrainsAndServesWithoutONNXRuntime(t *testing.T) {
+	u := newUser(t)
+	u.env = append(u.env, "KWANZA_ONNXRUNTIME=./none.so")
+	u.run("train", "intents", "--data", testdata+"/bank.jsonl", "--encoder", "none", "--out", "bank")
+	u.write("kwanza.yaml", "model: bank\nintents: {stolen_card: emergency, balance: normal, opening_hours: low}\n")
+	results := u.results("triage", "my card was stolen", "xqzj wvkk")
+	assert.Equal(t, []any{triage.Emergency, triage.ByScreen}, []any{results[0].Urgency, results[0].DecidedBy})
+	assert.GreaterOrEqual(t, results[1].Urgency, triage.High)
+	assert.Contains(t, u.run("send", "--wait", "1m", "--nats", u.serve().nats, "my card was stolen"), "EMERGENCY")
+}
+
+func TestAGateIsPlacedOnDevReportedAndCanBeShut(t *testing.T) {
+	u := newUser(t)
+	const dev = "dev.jsonl"
+	u.write(dev, strings.Repeat(string(must(os.ReadFile(testdata+"/bank.jsonl"))), 3))
+	assert.Contains(t, u.run("train", "intents", "--data", testdata+"/bank.jsonl", "--dev", dev, "--encoder", testdata+"/bert",
+		"--epochs", "10", "--batch", "16", "--rate", "3e-3", "--out", "bank"), "The gate settles")
+	policy := "model: bank\nintents: {stolen_card: emergency, balance: normal, opening_hours: low}\n"
+	u.write("kwanza.yaml", policy)
+	var report server.Evaluation
+	require.NoError(t, json.Unmarshal([]byte(u.run("eval", "--data", dev, "--json")), &report))
+	assert.InDelta(t, 2.0/3, report.Gate.Settled, 0.1)
+	assert.Equal(t, []int{90, 0}, []int{report.Gate.Flagged, report.Gate.FlagsLost})
+
+	deciders := func() []triage.Decider {
+		results := u.results("triage", "what is my balance", "my card was stolen")
+		return []triage.Decider{results[0].DecidedBy, results[1].DecidedBy}
+	}
+	assert.Equal(t, []triage.Decider{triage.ByScreen, triage.ByEncoder}, deciders())
+	u.write("kwanza.yaml", policy+"gate: off\n")
+	assert.Equal(t, []triage.Decider{triage.ByEncoder, triage.ByEncoder}, deciders())
+
+	u.write("kwanza.yaml", policy+"device: cuda\n")
+	u.env = append(u.env, "CUDA_VISIBLE_DEVICES=")
+	assert.Regexp(t, "make setup-cuda|device cuda needs", u.fail("triage", "hello"), "a missing GPU is never made up for by the CPU")
+	u.env = append(u.env, "KWANZA_ONNXRUNTIME=libonnxruntime.so")
+	assert.Contains(t, u.fail("serve"), "device cuda needs an NVIDIA GPU")
+}
+
 func TestTheStartersPolicyPassesItsOwnCheck(t *testing.T) {
 	u := newUser(t)
 	u.run("init")
@@ -54,9 +94,9 @@ func TestASendersTextCannotDriveTheTerminal(t *testing.T) {
 
 func TestBenchTimesEachPath(t *testing.T) {
 	var speed server.Speed
-	require.NoError(t, json.Unmarshal([]byte(newBank(t).run("bench", "--messages", "100", "--json")), &speed))
+	require.NoError(t, json.Unmarshal([]byte(newBank(t).run("bench", "--messages", "100", "--urgent", "my card was stolen", "--json")), &speed))
 	assert.Equal(t, 100, speed.Messages)
-	assert.Positive(t, min(speed.PipelineRate, speed.StreamRate, speed.MedianMillis))
+	assert.Positive(t, min(speed.PipelineRate, speed.StreamRate, speed.MedianMillis, speed.PipelineMillis[0], speed.UrgentSeconds))
 }
 
 func TestAnOldOrMissingRuntimeIsALoudError(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 
 	"kwanza/config"
+	"kwanza/models"
 	"kwanza/models/starter"
 	"kwanza/server"
 )
@@ -22,8 +23,8 @@ type initCommand struct {
 	Config string `default:"kwanza.yaml" aliases:"out" placeholder:"FILE" help:"File to write. Default: ${default}."`
 }
 
-func (c *initCommand) Run(ctx context.Context) error {
-	text, err := c.render(ctx)
+func (c *initCommand) Run() error {
+	text, err := c.render()
 	if err != nil {
 		return err
 	}
@@ -40,15 +41,14 @@ func (c *initCommand) Run(ctx context.Context) error {
 	return err
 }
 
-func (c *initCommand) render(ctx context.Context) ([]byte, error) {
+func (c *initCommand) render() ([]byte, error) {
 	if c.Model == "" {
 		return starter.Policy, nil
 	}
-	model, err := server.OpenModel(ctx, c.Model)
+	model, err := models.ReadManifest(os.DirFS(c.Model))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("model %s: %w", c.Model, err)
 	}
-	defer model.Close()
 	path, err := filepath.Abs(c.Model)
 	if !filepath.IsAbs(c.Model) && filepath.Dir(c.Config) == "." {
 		path = c.Model
@@ -80,6 +80,9 @@ func (c *checkCommand) Run(ctx context.Context, log *slog.Logger) error {
 	policy, judge := engine.Config.Policy(), engine.Judge
 	fmt.Printf("%s fits model %s: %d intents, %d rules, %d routes; %d examples pass.\n", cmp.Or(engine.Config.Path, "The starter's policy"),
 		engine.Model.Card().ID, len(policy.Urgencies), len(policy.Rules), len(engine.Config.Routes), len(engine.Config.Examples))
+	if judge.Gate.Open() {
+		fmt.Println(describeGate(judge.Gate))
+	}
 	if len(policy.Danger) == 0 {
 		fmt.Println("No intent is a danger, so only rules and unfamiliar text raise a message.")
 		return nil

@@ -9,20 +9,20 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// stored is an event as a stream holds it.
-type stored struct {
+// Stored is an event as a stream holds it.
+type Stored struct {
 	jetstream.Msg
 	*jetstream.MsgMetadata
 }
 
 // read yields a stream's events without moving any durable consumer. It ends
 // at the stream's end or, if follow is set, with an error when ctx does.
-func (b *Broker) read(ctx context.Context, stream string, config jetstream.OrderedConsumerConfig, follow bool) iter.Seq2[stored, error] {
-	return func(yield func(stored, error) bool) {
+func (b *Broker) read(ctx context.Context, stream string, config jetstream.OrderedConsumerConfig, follow bool) iter.Seq2[Stored, error] {
+	return func(yield func(Stored, error) bool) {
 		config.InactiveThreshold = 10 * time.Second
 		consumer, err := b.js.OrderedConsumer(ctx, stream, config)
 		if err != nil {
-			yield(stored{}, explain(err))
+			yield(Stored{}, explain(err))
 			return
 		}
 		if !follow && consumer.CachedInfo().NumPending == 0 {
@@ -30,12 +30,12 @@ func (b *Broker) read(ctx context.Context, stream string, config jetstream.Order
 		}
 		events, err := consumer.Messages()
 		if err != nil {
-			yield(stored{}, err)
+			yield(Stored{}, err)
 			return
 		}
 		defer events.Stop()
 		for {
-			var event stored
+			var event Stored
 			if event.Msg, err = events.Next(jetstream.NextContext(ctx)); err == nil {
 				event.MsgMetadata, err = event.Metadata()
 			}
@@ -44,6 +44,16 @@ func (b *Broker) read(ctx context.Context, stream string, config jetstream.Order
 			}
 		}
 	}
+}
+
+// Unfinished yields the messages from the oldest that triage has not finished, and then each new one. It ends only with an error.
+func (s *Streams) Unfinished(ctx context.Context) iter.Seq2[Stored, error] {
+	progress, err := s.Progress(ctx)
+	if err != nil {
+		return func(yield func(Stored, error) bool) { yield(Stored{}, err) }
+	}
+	config := jetstream.OrderedConsumerConfig{DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: progress.Finished + 1}
+	return s.read(ctx, MessageStream, config, true)
 }
 
 // FromStart makes Results go back as far as there are any.

@@ -48,20 +48,21 @@ func (s *Streams) Sweep(ctx context.Context, now time.Time) error {
 	// delivered again. So its message must be finished, and must go first.
 	read, readerErr := s.readByAll(ctx)
 	var theirMessages uint64
-	lastResult, err := s.expendable(ctx, ResultStream, cutoff, read, func(result stored) bool {
+	lastResult, err := s.expendable(ctx, ResultStream, cutoff, read, func(result Stored) bool {
 		origin := parseOrigin(result.Headers().Get(originHeader))
 		if origin.Stream != s.Identity {
 			return true
 		}
 		if origin.Sequence <= triage.Finished {
 			theirMessages = max(theirMessages, origin.Sequence)
+			return true
 		}
-		return origin.Sequence <= triage.Finished
+		return origin.Sequence > triage.Delivered && s.withdraw(ctx, origin.Sequence)
 	})
 	if err != nil {
 		return err
 	}
-	lastMessage, err := s.expendable(ctx, MessageStream, cutoff, triage.Finished, func(stored) bool { return true })
+	lastMessage, err := s.expendable(ctx, MessageStream, cutoff, triage.Finished, func(Stored) bool { return true })
 	if err != nil {
 		return err
 	}
@@ -73,8 +74,20 @@ func (s *Streams) Sweep(ctx context.Context, now time.Time) error {
 	}
 
 	// Nobody has read a dead letter, so it gives way to age alone.
-	lastLetter, err := s.expendable(ctx, DeadStream, cutoff, ^uint64(0), func(letter stored) bool { return letter.Timestamp.Before(cutoff) })
+	lastLetter, err := s.expendable(ctx, DeadStream, cutoff, ^uint64(0), func(letter Stored) bool { return letter.Timestamp.Before(cutoff) })
 	return errors.Join(readerErr, err, s.purge(ctx, DeadStream, lastLetter))
+}
+
+// withdraw removes a message whose result was stored ahead of its turn, and reports whether nobody
+// can be holding it. Such a result would otherwise keep all later ones until the backlog was gone.
+func (s *Streams) withdraw(ctx context.Context, sequence uint64) bool {
+	messages := s.byName[MessageStream]
+	_ = messages.DeleteMsg(ctx, sequence) // an earlier sweep may have
+	if _, err := messages.GetMsg(ctx, sequence); !errors.Is(err, jetstream.ErrMsgNotFound) {
+		return false
+	}
+	triage, err := s.Progress(ctx)
+	return err == nil && sequence > triage.Delivered
 }
 
 // readByAll returns the last result that every named reader has finished with.
@@ -98,7 +111,7 @@ func (s *Streams) readByAll(ctx context.Context) (uint64, error) {
 
 // expendable returns the end of the run of events, at a stream's start, that
 // are old or in the way, no later than limit, and allowed to go.
-func (s *Streams) expendable(ctx context.Context, stream string, cutoff time.Time, limit uint64, allowed func(stored) bool) (last uint64, err error) {
+func (s *Streams) expendable(ctx context.Context, stream string, cutoff time.Time, limit uint64, allowed func(Stored) bool) (last uint64, err error) {
 	state, err := s.state(ctx, stream)
 	if err != nil || state.Msgs == 0 || state.FirstSeq > limit {
 		return 0, err

@@ -58,6 +58,18 @@ func TestAgeRemovesOnlyFinishedWork(t *testing.T) {
 	assert.Equal(t, [2]int{6, 2}, sweep(t, s, nextYear), "a result stays while its message can come again")
 }
 
+func TestAResultStoredAheadOfItsTurnKeepsNoLaterOne(t *testing.T) {
+	s := prepare(t, triage.DefaultRetention)
+	accept(t, s, 10)
+	_, err := s.Store(t.Context(), []Record{ResultRecord("q", triage.Emergency, "early", nil, Origin{Stream: s.Identity, Sequence: 9})})
+	require.NoError(t, err)
+	acknowledge(t, answer(t, s, 4)...)
+	assert.Equal(t, [2]int{10, 5}, sweep(t, s, time.Now()))
+	assert.Equal(t, [2]int{5, 0}, sweep(t, s, nextYear), "its message goes with it, and so gets no second result")
+	acknowledge(t, answer(t, s, 5)...)
+	assert.Empty(t, results(t, s.Broker, ResultFilter("", 0, "9"), FromStart))
+}
+
 func TestTheCountLimitRemovesTheOldestFinishedWork(t *testing.T) {
 	s := prepare(t, triage.Retention{MaxAge: time.Hour, MaxEvents: 3})
 	accept(t, s, 10)

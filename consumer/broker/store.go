@@ -98,12 +98,24 @@ func guardRefused(err error) bool {
 
 func (s *Streams) withoutStored(ctx context.Context, records []Record) (missing []Record, err error) {
 	for _, record := range records {
-		_, err := s.byName[record.stream].GetLastMsgForSubject(ctx, record.guard())
-		if errors.Is(err, jetstream.ErrMsgNotFound) {
+		if stored, err := s.has(ctx, record.stream, record.guard()); err != nil {
+			return nil, err
+		} else if !stored {
 			missing = append(missing, record)
-		} else if err != nil {
-			return nil, fmt.Errorf("look up %s: %w", record.guard(), err)
 		}
 	}
 	return missing, nil
+}
+
+// HasResult reports whether a key's result is stored.
+func (s *Streams) HasResult(ctx context.Context, key string) (bool, error) {
+	return s.has(ctx, ResultStream, ResultFilter("", 0, key))
+}
+
+func (s *Streams) has(ctx context.Context, stream, subject string) (bool, error) {
+	_, err := s.byName[stream].GetLastMsgForSubject(ctx, subject)
+	if err != nil && !errors.Is(err, jetstream.ErrMsgNotFound) {
+		return false, fmt.Errorf("look up %s: %w", subject, err)
+	}
+	return err == nil, nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/gomlx/compute-onnx/support/protos"
+	"github.com/gomlx/compute/dtypes/float16"
 	"google.golang.org/protobuf/proto"
 )
 
@@ -36,12 +37,20 @@ func (b *builder) nodeWith(domain, op string, inputs []string, attributes ...att
 	return name
 }
 
+func (b *builder) cast(x string, to protos.TensorProto_DataType) string {
+	return b.nodeWith("", "Cast", []string{x}, intAttribute("to", int(to)))
+}
+
 // constant adds a tensor. Without a shape it is a scalar.
-func constant[T float32 | int8 | uint8 | int64](b *builder, data []T, shape ...int) string {
+func constant[T float32 | float16.Float16 | int8 | uint8 | int32 | int64](b *builder, data []T, shape ...int) string {
 	tensor := &protos.TensorProto{Name: fmt.Sprintf("constant_%d", len(b.graph.Initializer))}
 	switch any(data).(type) {
 	case []float32:
 		tensor.DataType = int32(protos.TensorProto_FLOAT)
+	case []float16.Float16:
+		tensor.DataType = int32(protos.TensorProto_FLOAT16)
+	case []int32:
+		tensor.DataType = int32(protos.TensorProto_INT32)
 	case []int8:
 		tensor.DataType = int32(protos.TensorProto_INT8)
 	case []uint8:
@@ -61,7 +70,7 @@ func vector[T float32 | int64](b *builder, data ...T) string { return constant(b
 
 // finish names the graph's input and output, and serializes it.
 func (b *builder) finish(logits string) ([]byte, error) {
-	b.node("Identity", logits)
+	b.cast(logits, protos.TensorProto_FLOAT)
 	b.graph.Node[len(b.graph.Node)-1].Output = []string{output}
 	b.graph.Name = "kwanza"
 	b.graph.Input = []*protos.ValueInfoProto{valueInfo(input, protos.TensorProto_INT32, "batch", "tokens")}

@@ -14,16 +14,20 @@ type float struct {
 	weights network.Weights
 }
 
-func (f float) lookUp() string {
-	table := f.weights[network.WordEmbeddings+".weight"]
-	return f.node("Gather", constant(f.builder, table.Data, table.Shape...), input)
+func (f float) floats(data []float32, shape ...int) string {
+	return constant(f.builder, data, shape...)
 }
 
-func (f float) dense(x string, names ...string) (outputs []string) {
-	for _, name := range names {
-		weight := f.weights[name+".weight"]
-		transposed := f.node("Transpose", constant(f.builder, weight.Data, weight.Shape...))
-		outputs = append(outputs, f.node("Add", f.node("MatMul", x, transposed), vector(f.builder, f.weights[name+".bias"].Data...)))
-	}
-	return outputs
+func (f float) lookUp() string {
+	table := f.weights[network.WordEmbeddings+".weight"]
+	return f.node("Gather", f.floats(table.Data, table.Shape...), input)
+}
+
+func (f float) dense(x, name string) string {
+	weight, bias := f.weights[name+".weight"].Transposed(), f.weights[name+".bias"]
+	return f.node("Add", f.node("MatMul", x, f.floats(weight.Data, weight.Shape...)), f.floats(bias.Data, bias.Shape...))
+}
+
+func (f float) project(queries, context, name string) []string {
+	return []string{f.dense(queries, name+".query"), f.dense(context, name+".key"), f.dense(context, name+".value")}
 }

@@ -1,7 +1,7 @@
-// Package graph writes a network as ONNX, tuned for ONNX Runtime on a CPU.
+// Package graph writes a network as ONNX, tuned for ONNX Runtime.
 //
-// A graph takes "tokens", int32 [batch, tokens], and gives "logits". It has no
-// padding mask: the texts of a batch must be equally long, which wastes no
+// A graph takes "tokens", int32 [batch, tokens], and gives "logits". Those for a
+// CPU have no padding mask: the texts of a batch must be equally long, which wastes no
 // work and keeps each text's answer independent of the others.
 package graph
 
@@ -14,14 +14,19 @@ import (
 const (
 	input  = "tokens"
 	output = "logits"
+	// mostPadding is how far a padded row may reach past the window.
+	mostPadding = 8
 )
 
 // precision is how a graph holds and multiplies its large matrices.
 type precision interface {
 	// lookUp returns the input tokens' rows of the word embeddings.
 	lookUp() string
-	// dense applies several layers to one input.
-	dense(x string, names ...string) []string
+	// floats adds a constant of the type that passes between operators.
+	floats(data []float32, shape ...int) string
+	dense(x, name string) string
+	// project returns the inputs of a layer's MultiHeadAttention.
+	project(queries, context, name string) []string
 }
 
 // ops implements [network.Ops].
@@ -48,25 +53,20 @@ func (o ops) Embed() string {
 		}
 		table = append(table, row...)
 	}
+	table = append(table, make([]float32, mostPadding*o.config.Width)...)
 	length := o.nodeWith("", "Shape", []string{input}, intAttribute("start", 1))
-	positions := o.node("Slice", constant(o.builder, table, o.window, o.config.Width), vector[int64](o.builder, 0), length)
+	positions := o.node("Slice", o.floats(table, len(table)/o.config.Width, o.config.Width), vector[int64](o.builder, 0), length)
 	return o.Add(o.lookUp(), positions)
 }
 
-func (o ops) Dense(x, name string) string { return o.dense(x, name)[0] }
+func (o ops) Dense(x, name string) string { return o.dense(x, name) }
 
 func (o ops) Attention(queries, context, name string) string {
-	var projections []string
-	if queries == context {
-		projections = o.dense(context, name+".query", name+".key", name+".value")
-	} else {
-		projections = append(o.dense(queries, name+".query"), o.dense(context, name+".key", name+".value")...)
-	}
-	return o.nodeWith(microsoft, "MultiHeadAttention", projections, intAttribute("num_heads", o.config.Heads))
+	return o.nodeWith(microsoft, "MultiHeadAttention", o.project(queries, context, name), intAttribute("num_heads", o.config.Heads))
 }
 
 func (o ops) Norm(x, name string) string {
-	scale, shift := vector(o.builder, o.weights[name+".weight"].Data...), vector(o.builder, o.weights[name+".bias"].Data...)
+	scale, shift := o.floats(o.weights[name+".weight"].Data, o.config.Width), o.floats(o.weights[name+".bias"].Data, o.config.Width)
 	return o.nodeWith("", "LayerNormalization", []string{x, scale, shift}, floatAttribute("epsilon", o.config.Epsilon))
 }
 

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/gomlx/compute-onnx/support/protos"
 
@@ -12,13 +13,15 @@ import (
 // to window tokens. activations has an entry for each dense layer.
 func Int8(checkpoint *network.Checkpoint, window int, activations map[string]*Activations) ([]byte, error) {
 	b := &builder{}
-	return build(b, quantized{b, checkpoint.Weights, activations}, checkpoint, window)
+	return build(b, quantized{b, checkpoint.Weights, activations, map[string]bool{}}, checkpoint, window)
 }
 
 type quantized struct {
 	*builder
 	weights     network.Weights
 	activations map[string]*Activations
+	// prescaled are the layers whose input needs only rounding.
+	prescaled map[string]bool
 }
 
 func (q quantized) lookUp() string {
@@ -31,28 +34,67 @@ func (q quantized) lookUp() string {
 		}
 	}
 	rows := q.node("Gather", constant(q.builder, values, table.Shape...), input)
-	floats := q.nodeWith("", "Cast", []string{rows}, intAttribute("to", int(protos.TensorProto_FLOAT)))
+	floats := q.cast(rows, protos.TensorProto_FLOAT)
 	return q.node("Mul", floats, q.node("Gather", constant(q.builder, steps, len(steps), 1), input))
 }
 
-// dense rounds x once for all the layers, at steps that are fixed here and never taken from a batch.
-func (q quantized) dense(x string, names ...string) (outputs []string) {
-	scales := q.activations[names[0]].scales()
+func (q quantized) floats(data []float32, shape ...int) string {
+	return constant(q.builder, data, shape...)
+}
+
+func (q quantized) dense(x, name string) string { return q.multiply(q.round(x, name), name, nil) }
+
+// project rounds its input once for all three layers. Attention only averages
+// values, so these come out already scaled and shifted for the layer after it.
+func (q quantized) project(queries, context, name string) []string {
+	shared := q.round(context, name+".key")
+	asking := shared
+	if queries != context {
+		asking = q.round(queries, name+".query")
+	}
+	next := strings.TrimSuffix(name, "self") + "output.dense"
+	q.prescaled[next] = true
+	return []string{
+		q.multiply(asking, name+".query", nil), q.multiply(shared, name+".key", nil),
+		q.multiply(shared, name+".value", q.activations[next].scales()),
+	}
+}
+
+// rounded is a layer's input as bytes.
+type rounded struct {
+	bytes, zero string
+	scales      []scale
+}
+
+// round uses steps that are fixed here, and never taken from a batch.
+func (q quantized) round(x, name string) rounded {
+	r := rounded{zero: constant(q.builder, []uint8{128}), scales: q.activations[name].scales()}
 	var inverses, shifts []float32
-	for _, s := range scales {
+	for _, s := range r.scales {
 		inverses, shifts = append(inverses, 1/s.step), append(shifts, s.shift)
 	}
-	one, zero := constant(q.builder, []float32{1}), constant(q.builder, []uint8{128})
-	x = q.node("Add", q.node("Mul", x, vector(q.builder, inverses...)), vector(q.builder, shifts...))
-	bytes := q.node("QuantizeLinear", x, one, zero)
-	for _, name := range names {
-		values, steps, bias := roundLayer(q.weights[name+".weight"], q.weights[name+".bias"].Data, scales)
-		outputs = append(outputs, q.nodeWith(microsoft, "MatMulIntegerToFloat", []string{
-			bytes, constant(q.builder, values, len(scales), len(steps)), one, vector(q.builder, steps...),
-			zero, "", vector(q.builder, bias...),
-		}))
+	point := r.zero
+	switch {
+	case q.prescaled[name]:
+	case slices.Min(shifts) == slices.Max(shifts): // a shared shift fits in the zero point, and saves a pass
+		x, point = q.node("Mul", x, vector(q.builder, inverses...)), constant(q.builder, []uint8{uint8(128 + shifts[0])})
+	default:
+		x = q.node("Add", q.node("Mul", x, vector(q.builder, inverses...)), vector(q.builder, shifts...))
 	}
-	return outputs
+	r.bytes = q.node("QuantizeLinear", x, constant(q.builder, []float32{1}), point)
+	return r
+}
+
+// multiply applies a layer. If into is given, the outputs are mapped by those scales.
+func (q quantized) multiply(x rounded, name string, into []scale) string {
+	values, steps, bias := roundLayer(q.weights[name+".weight"], q.weights[name+".bias"].Data, x.scales)
+	for i, s := range into {
+		steps[i], bias[i] = steps[i]/s.step, bias[i]/s.step+s.shift
+	}
+	return q.nodeWith(microsoft, "MatMulIntegerToFloat", []string{
+		x.bytes, constant(q.builder, values, len(x.scales), len(steps)), constant(q.builder, []float32{1}), vector(q.builder, steps...),
+		x.zero, "", vector(q.builder, bias...),
+	})
 }
 
 // roundLayer returns a layer's weights as [inputs, outputs], a step for each output,

@@ -51,6 +51,23 @@ func (a *Activations) scales() []scale {
 		// A whole shift keeps zero exact, and most of GELU's outputs lie near it.
 		scales[i] = scale{step, float32(math.Round(float64(-(c.least + c.most) / 2 / step))), c.sum / a.tokens / step}
 	}
+	if !slices.ContainsFunc(a.channels, func(c channel) bool { return c.least < geluFloor || c.least > 0 }) {
+		return a.shareShift(scales)
+	}
+	return scales
+}
+
+// geluFloor is the least that GELU gives.
+const geluFloor = -0.17
+
+// shareShift gives GELU's outputs one shift, which leaves a few levels for below zero.
+// They are most of a network's activations, and so are spared a pass.
+func (a *Activations) shareShift(scales []scale) []scale {
+	const below, above = 24, math.MaxUint8 - 24
+	for i, c := range a.channels {
+		step := max(scales[i].step, c.most/above, -geluFloor/below)
+		scales[i] = scale{step, below - 128, c.sum / a.tokens / step}
+	}
 	return scales
 }
 

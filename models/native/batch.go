@@ -5,27 +5,58 @@ import (
 	"slices"
 )
 
-// batchTokens budgets a batch. Fewer, and the weights are fetched from memory
-// for too little work; more, and the activations fall out of the cache.
-const batchTokens = 512
+// batch is one run of a graph, on rows inputs of length tokens.
+type batch struct {
+	// inputs are the indexes of the real ones. Anything else is padding.
+	inputs       []int
+	rows, length int
+}
 
-// planBatches groups the indexes of equally long inputs, so that none needs
-// padding. The largest batches come first, so that the cores finish together.
-func planBatches(inputs [][]int32, cores int) [][]int {
-	byLength, total := map[int][]int{}, 0
-	for i, input := range inputs {
-		byLength[len(input)] = append(byLength[len(input)], i)
+// exactTokens budgets a batch on a CPU. Fewer, and the weights are fetched from
+// memory for too little work; more, and an emergency waits longer for a core.
+const exactTokens = 256
+
+// exactBatches groups equally long inputs, so that none needs padding.
+// The largest batches come first, so that the workers finish together.
+func exactBatches(inputs [][]int32, workers int) (batches []batch) {
+	total := 0
+	for _, input := range inputs {
 		total += len(input)
 	}
-	budget := min(batchTokens, ceilDiv(total, cores))
-	var batches [][]int
-	for length, indexes := range byLength {
+	budget := min(exactTokens, ceilDiv(total, workers))
+	for length, indexes := range byLength(inputs, 1) {
 		count := ceilDiv(len(indexes), max(1, budget/length))
-		batches = slices.AppendSeq(batches, slices.Chunk(indexes, ceilDiv(len(indexes), count)))
+		for some := range slices.Chunk(indexes, ceilDiv(len(indexes), count)) {
+			batches = append(batches, batch{some, len(some), length})
+		}
 	}
-	tokens := func(batch []int) int { return len(batch) * len(inputs[batch[0]]) }
-	slices.SortFunc(batches, func(a, b []int) int { return cmp.Compare(tokens(b), tokens(a)) })
+	slices.SortFunc(batches, func(a, b batch) int { return cmp.Compare(b.rows*b.length, a.rows*a.length) })
 	return batches
+}
+
+// A batch on a GPU has fixedTokens, in rows whose length is a multiple of lengthStep.
+const fixedTokens, lengthStep = 4096, 8
+
+// fixedBatches pads each input into a shape that depends on its own length alone. A GPU picks
+// its kernels by shape, and they round differently, so a result would otherwise depend on the load.
+func fixedBatches(inputs [][]int32, _ int) (batches []batch) {
+	for length, indexes := range byLength(inputs, lengthStep) {
+		rows := max(1, fixedTokens/length)
+		for some := range slices.Chunk(indexes, rows) {
+			batches = append(batches, batch{some, rows, length})
+		}
+	}
+	return batches
+}
+
+// byLength groups the indexes of inputs by their length, rounded up to a multiple of step.
+func byLength(inputs [][]int32, step int) map[int][]int {
+	groups := map[int][]int{}
+	for i, input := range inputs {
+		length := ceilDiv(len(input), step) * step
+		groups[length] = append(groups[length], i)
+	}
+	return groups
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -46,9 +46,10 @@ func TestWindowsHoldEveryShortPhraseWhole(t *testing.T) {
 
 		var spelled []string
 		for _, window := range windows {
-			assert.LessOrEqual(t, len(window), size)
-			assert.Equal(t, []int32{tokenizer.first, tokenizer.last}, []int32{window[0], window[len(window)-1]})
-			spelled = append(spelled, string(window))
+			assert.LessOrEqual(t, len(window.Tokens), size)
+			assert.Equal(t, []int32{tokenizer.first, tokenizer.last}, []int32{window.Tokens[0], window.Tokens[len(window.Tokens)-1]})
+			spelled = append(spelled, string(window.Tokens))
+			assert.Contains(t, text, window.Text)
 		}
 		all := strings.Join(spelled, "")
 		for start := range tokens {
@@ -64,12 +65,19 @@ func TestBatchesHoldEachInputOnceWithinTheBudget(t *testing.T) {
 		for i, length := range rapid.SliceOfN(rapid.SampledFrom([]int{3, 12, 13, 200, 600}), 1, 200).Draw(t, "lengths") {
 			inputs, want = append(inputs, make([]int32, length)), append(want, i)
 		}
-		batches := planBatches(inputs, rapid.IntRange(1, 8).Draw(t, "cores"))
-		assert.Equal(t, want, slices.Sorted(slices.Values(slices.Concat(batches...))))
-		for _, batch := range batches {
-			length := len(inputs[batch[0]])
-			assert.False(t, slices.ContainsFunc(batch, func(i int) bool { return len(inputs[i]) != length }))
-			assert.LessOrEqual(t, len(batch)*length, max(batchTokens, length))
+		for device, budget := range map[Device]int{CPU: exactTokens, CUDA: fixedTokens} {
+			var got []int
+			for _, b := range backends[device].plan(inputs, rapid.IntRange(1, 8).Draw(t, "workers")) {
+				got = append(got, b.inputs...)
+				assert.LessOrEqual(t, b.rows*b.length, max(budget, b.length))
+				assert.LessOrEqual(t, len(b.inputs), b.rows)
+				for _, i := range b.inputs {
+					alone := backends[device].plan(inputs[i:i+1], 1)[0]
+					assert.Equal(t, alone.length, b.length)
+					assert.True(t, device == CPU && b.length == len(inputs[i]) || device == CUDA && b.rows == alone.rows)
+				}
+			}
+			assert.Equal(t, want, slices.Sorted(slices.Values(got)))
 		}
 	})
 }

@@ -27,17 +27,27 @@ const (
 	oldestRuntime   = "1.31"
 )
 
-// StartRuntime loads ONNX Runtime, once for the process.
-var StartRuntime = sync.OnceValue(func() error {
-	library := "libonnxruntime.so"
+var loaded struct {
+	sync.Once
+	err error
+}
+
+// StartRuntime loads ONNX Runtime, once for the process. The build for CUDA also serves the CPU.
+func StartRuntime(device Device) error {
+	loaded.Do(func() { loaded.err = load(backends[device]) })
+	return loaded.err
+}
+
+func load(backend backend) error {
+	library := backend.library + ".so"
 	if runtime.GOOS == "darwin" {
-		library = "libonnxruntime.dylib"
+		library = backend.library + ".dylib"
 	}
 	library = cmp.Or(os.Getenv(libraryVariable), library)
 	ort.SetSharedLibraryPath(library)
 	if err := ort.InitializeEnvironment(ort.WithLogLevelFatal()); err != nil {
-		return fmt.Errorf("kwanza needs ONNX Runtime %s or later, but %s; run `make setup`, or set %s to a newer library",
-			oldestRuntime, describeFault(library, err), libraryVariable)
+		return fmt.Errorf("kwanza needs ONNX Runtime %s or later, but %s; run `%s`, or set %s to a newer library",
+			oldestRuntime, describeFault(library, err), backend.setup, libraryVariable)
 	}
 	return ort.DisableTelemetry()
-})
+}

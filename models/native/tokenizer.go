@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/daulet/tokenizers"
+
+	"kwanza/triage"
 )
 
 // Tokenizer cuts text into an encoder's tokens. It is safe for concurrent use.
@@ -48,35 +50,41 @@ func NewTokenizer(definition []byte) (*Tokenizer, error) {
 
 // Tokens returns all of a text's tokens, without the two that frame an input.
 func (t *Tokenizer) Tokens(text string) ([]int32, error) {
-	encoding, err := t.inner.EncodeWithOptionsErr(t.defuse.Replace(strings.ToValidUTF8(text, " ")), false)
-	if err != nil {
-		return nil, fmt.Errorf("tokenize: %w", err)
-	}
-	tokens := make([]int32, len(encoding.IDs))
-	for i, id := range encoding.IDs {
-		tokens[i] = int32(id)
-	}
-	return tokens, nil
+	encoding, err := t.encode(t.defuse.Replace(strings.ToValidUTF8(text, " ")))
+	return appendTokens(nil, encoding.IDs), err
 }
 
-// Windows cuts a text into framed inputs of at most size tokens, and none if
-// it has no tokens. They overlap by a quarter or more, so that a phrase cut by
-// one window's edge is whole in the next.
-func (t *Tokenizer) Windows(text string, size int) ([][]int32, error) {
-	tokens, err := t.Tokens(text)
-	if len(tokens) == 0 {
-		return nil, err
+// Window is an input for the encoder, and the part of a text that it spells.
+type Window struct {
+	Tokens []int32
+	Text   string
+}
+
+// Windows cuts a text into overlapping, framed inputs of at most size tokens, and none if it has no tokens.
+func (t *Tokenizer) Windows(text string, size int) (windows []Window, err error) {
+	text = t.defuse.Replace(strings.ToValidUTF8(text, " "))
+	encoding, err := t.encode(text, tokenizers.WithReturnOffsets())
+	for from, to := range triage.Windows(len(encoding.IDs), size-2) {
+		tokens := appendTokens(append(make([]int32, 0, to-from+2), t.first), encoding.IDs[from:to])
+		end := min(encoding.Offsets[to-1][1], uint(len(text)))
+		windows = append(windows, Window{append(tokens, t.last), text[min(encoding.Offsets[from][0], end):end]})
 	}
-	room := min(size-2, len(tokens))
-	var windows [][]int32
-	for start := 0; ; start += room - room/4 {
-		start = min(start, len(tokens)-room)
-		window := append(make([]int32, 0, room+2), t.first)
-		windows = append(windows, append(append(window, tokens[start:start+room]...), t.last))
-		if start+room == len(tokens) {
-			return windows, nil
-		}
+	return windows, err
+}
+
+func (t *Tokenizer) encode(text string, options ...tokenizers.EncodeOption) (tokenizers.Encoding, error) {
+	encoding, err := t.inner.EncodeWithOptionsErr(text, false, options...)
+	if err != nil {
+		return tokenizers.Encoding{}, fmt.Errorf("tokenize: %w", err)
 	}
+	return encoding, nil
+}
+
+func appendTokens(tokens []int32, ids []uint32) []int32 {
+	for _, id := range ids {
+		tokens = append(tokens, int32(id))
+	}
+	return tokens
 }
 
 // Close frees the tokenizer.

@@ -36,6 +36,18 @@ func (t Tensor) Rows(rows []int32) Tensor {
 	return Tensor{[]int{len(rows), t.Shape[1]}, data}
 }
 
+// Transposed returns a new matrix whose rows are this one's columns.
+func (t Tensor) Transposed() Tensor {
+	rows, columns := t.Shape[0], t.Shape[1]
+	data := make([]float32, len(t.Data))
+	for row := range rows {
+		for column, value := range t.Row(row) {
+			data[column*rows+row] = value
+		}
+	}
+	return Tensor{[]int{columns, rows}, data}
+}
+
 // Weights holds each layer's "<name>.weight" and "<name>.bias", under BERT's
 // names. A dense layer's weight is shaped [outputs, inputs].
 type Weights map[string]Tensor

@@ -26,6 +26,8 @@ type Config struct {
 	PadToken     int     `json:"pad_token_id"`
 	// Classes names the classifier's outputs by their index, if there is a classifier.
 	Classes map[int]string `json:"id2label,omitzero"`
+	// EarlyExit is how many layers before the last every token but the first stops changing. Zero is the network as trained.
+	EarlyExit int `json:"-"`
 }
 
 // layout is what differs between the encoder families.

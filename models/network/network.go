@@ -35,11 +35,16 @@ const (
 // Intents returns the logits of a text, shaped [batch, 1, classes].
 func Intents[T any](ops Ops[T], config Config) T {
 	x := ops.Dropout(ops.Norm(ops.Embed(), "embeddings.LayerNorm"))
-	for i := range config.Layers - 1 {
+	whole := config.Layers - 1 - config.EarlyExit
+	for i := range whole {
 		x = layer(ops, x, x, i)
 	}
 	// Only the first token is classified, so the last layer need not work on the others.
-	x = layer(ops, ops.First(x), x, config.Layers-1)
+	context := x
+	x = ops.First(x)
+	for i := whole; i < config.Layers; i++ {
+		x = layer(ops, x, context, i)
+	}
 	return ops.Dense(ops.Dropout(ops.Tanh(ops.Dense(x, Pooler))), Classifier)
 }
 

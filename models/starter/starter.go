@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-//go:embed model/*.json model/*.onnx
+//go:embed model
 var files embed.FS
 
 // Policy is the starter's configuration file.

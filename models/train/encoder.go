@@ -31,8 +31,8 @@ func LoadEncoder(ctx context.Context, source string) (*network.Checkpoint, error
 
 // encoderName credits the pretrained model, also when a model folder is trained further.
 func encoderName(source string) string {
-	if folder, err := models.ReadFolder(os.DirFS(source)); err == nil {
-		return folder.Encoder
+	if manifest, err := models.ReadManifest(os.DirFS(source)); err == nil && manifest.Encoder != nil {
+		return manifest.Encoder.Name
 	}
 	return filepath.Base(source)
 }

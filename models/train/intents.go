@@ -75,7 +75,7 @@ func (t *intentTask) encode(examples []dataset.Example) ([]encoded, error) {
 			class = len(t.intents)
 		}
 		for _, window := range windows {
-			all = append(all, encoded{window, class})
+			all = append(all, encoded{window.Tokens, class})
 		}
 	}
 	return all, nil
@@ -140,7 +140,7 @@ func (t *intentTask) score(ctx context.Context, s *session) (accuracy float64, e
 		}
 		for i, row := range rows {
 			logits := outputs[0][i*(len(t.intents)+1):][:len(t.intents)]
-			if slices.Index(logits, slices.Max(logits)) == row.class {
+			if top(logits) == row.class {
 				right++
 			}
 		}
@@ -151,11 +151,7 @@ func (t *intentTask) score(ctx context.Context, s *session) (accuracy float64, e
 func byLength(a, b encoded) int { return cmp.Compare(len(a.tokens), len(b.tokens)) }
 
 func tokensOf(rows []encoded) [][]int32 {
-	inputs := make([][]int32, len(rows))
-	for i, row := range rows {
-		inputs[i] = row.tokens
-	}
-	return inputs
+	return column(rows, func(row encoded) []int32 { return row.tokens })
 }
 
 func shuffle[T any](items []T, rng *rand.Rand) {

@@ -55,7 +55,7 @@ func runTraining(t *testing.T, checkpoint *network.Checkpoint, inputs [][]int32,
 func runONNX(t *testing.T, inputs [][]int32, write func() ([]byte, error)) []float32 {
 	file, err := write()
 	require.NoError(t, err)
-	encoder, err := native.NewEncoder(file)
+	encoder, err := native.NewEncoder(file, native.CPU)
 	require.NoError(t, err)
 	defer encoder.Close()
 	logits, err := encoder.Logits(t.Context(), inputs)
@@ -70,7 +70,7 @@ func tokenize(t *testing.T, checkpoint *network.Checkpoint, texts []string) (inp
 	for _, text := range texts {
 		windows, err := tokenizer.Windows(text, usualWindow)
 		require.NoError(t, err)
-		inputs = append(inputs, windows...)
+		inputs = append(inputs, column(windows, func(w native.Window) []int32 { return w.Tokens })...)
 	}
 	return inputs
 }
@@ -85,6 +85,10 @@ func assertEveryFormMatches(t *testing.T, checkpoint *network.Checkpoint, want p
 	float := runONNX(t, want.Tokens, func() ([]byte, error) { return onnx.Float(checkpoint, usualWindow) })
 	assert.InDeltaSlice(t, logits, float, 1e-4, "float ONNX")
 
+	padded := column(want.Tokens, func(tokens []int32) []int32 { return append(slices.Clone(tokens), -1, -1, -1) })
+	half := runONNX(t, padded, func() ([]byte, error) { return onnx.Half(checkpoint, usualWindow) })
+	assert.InDeltaSlice(t, logits, half, int8Tolerance/4, "fp16 ONNX, padded")
+
 	activations, err := measureActivations(t.Context(), checkpoint, want.Tokens)
 	require.NoError(t, err)
 	quantized := runONNX(t, want.Tokens, func() ([]byte, error) { return onnx.Int8(checkpoint, usualWindow, activations) })
@@ -98,6 +102,15 @@ func TestEveryFormOfEachLayoutMatchesPyTorch(t *testing.T) {
 			assertEveryFormMatches(t, checkpoint, want, 0.02)
 		})
 	}
+}
+
+func TestAnEarlyExitIsTheSameNetworkInEveryForm(t *testing.T) {
+	checkpoint, want := loadTiny(t, "bert")
+	checkpoint.Config.EarlyExit = 1
+	early := runTraining(t, checkpoint, want.Tokens, func(o ops) []node { return []node{intentLogits(o)} })[0]
+	assert.NotEqual(t, slices.Concat(want.Logits...), early)
+	want.Logits = [][]float32{early}
+	assertEveryFormMatches(t, checkpoint, want, 0.02)
 }
 
 func TestGradientsMatchPyTorch(t *testing.T) {

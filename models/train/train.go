@@ -1,4 +1,4 @@
-// Package train fine-tunes encoders in GoMLX and writes model folders.
+// Package train fits screens, fine-tunes encoders in GoMLX, and writes model folders.
 package train
 
 import (
@@ -10,12 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"kwanza/eval"
 	"kwanza/models"
 	"kwanza/models/dataset"
-	onnx "kwanza/models/graph"
 	"kwanza/models/native"
 	"kwanza/models/network"
+	"kwanza/models/screen"
 	"kwanza/triage"
 )
 
@@ -24,7 +23,7 @@ type Options struct {
 	Train []dataset.Example
 	// Dev picks the best epoch and calibrates. If it is empty, part of Train is held out.
 	Dev []dataset.Example
-	// Encoder is a Hugging Face name, a checkpoint folder or a model folder.
+	// Encoder is a Hugging Face name, a checkpoint folder, a model folder or NoEncoder.
 	Encoder string
 	// Layers and Vocabulary cut the encoder down. Zero keeps all.
 	Layers, Vocabulary int
@@ -36,10 +35,15 @@ type Options struct {
 	Window       int
 	Seed         int64
 	Name, Notice string
+	// NoGate is for data that is not real traffic, on which neither a gate nor an early exit can be placed.
+	NoGate bool
 	// Out is the folder to write. It appears whole or not at all.
 	Out      string
 	Progress Progress
 }
+
+// NoEncoder trains a screen alone.
+const NoEncoder = "none"
 
 const (
 	devShare    = 0.15
@@ -48,50 +52,64 @@ const (
 	usualEpochs, mostEpochs, leastSteps = 6, 40, 400
 )
 
-var errTokenizerTooLarge = errors.New("the encoder's tokenizer has more tokens than its word embeddings")
+var (
+	errTokenizerTooLarge  = errors.New("the encoder's tokenizer has more tokens than its word embeddings")
+	errNothingToCalibrate = errors.New("no message is left to calibrate on: give more of each intent, or a --dev file with the same labels")
+)
 
-// Intents trains an intent model, writes its folder, and returns its int8 scores on dev.
-func Intents(ctx context.Context, options Options) (eval.Scores, error) {
+// Intents trains an intent model, writes its folder, and says how it did on dev.
+func Intents(ctx context.Context, options Options) (Report, error) {
 	rng := rand.New(rand.NewPCG(uint64(options.Seed), 0))
 	if err := options.prepare(rng); err != nil {
-		return eval.Scores{}, err
+		return Report{}, err
 	}
 	staging, err := stage(options.Out)
 	if err != nil {
-		return eval.Scores{}, err
+		return Report{}, err
 	}
 	defer staging.discard()
 
+	folder := &models.Folder{Manifest: models.Manifest{Name: options.Name, Notice: options.Notice, Intents: dataset.Labels(options.Train)}}
+	options.Progress.Stage("Fitting the screen")
+	if folder.Ngrams, err = fitScreen(ctx, folder.Intents, options); err != nil {
+		return Report{}, err
+	}
+	var samples []sample
+	if options.Encoder == NoEncoder {
+		samples, err = scoreDev(ctx, folder, options.Dev)
+	} else {
+		samples, err = addEncoder(ctx, folder, filepath.Join(staging.dir, models.FloatDir), options, rng)
+	}
+	if err != nil {
+		return Report{}, err
+	}
+	report, err := calibrate(folder, samples, !options.NoGate)
+	if err != nil {
+		return Report{}, err
+	}
+	if err := folder.Write(staging.dir); err != nil {
+		return Report{}, err
+	}
+	return report, staging.commit()
+}
+
+// addEncoder fine-tunes an encoder, saves its float weights in floatDir, puts its int8 form in folder, and scores dev.
+func addEncoder(ctx context.Context, folder *models.Folder, floatDir string, options Options, rng *rand.Rand) ([]sample, error) {
 	options.Progress.Stage("Loading " + options.Encoder)
 	checkpoint, err := options.encoder(ctx, rng)
 	if err != nil {
-		return eval.Scores{}, err
+		return nil, err
 	}
-	samples, err := fineTune(ctx, checkpoint, options, rng)
+	inputs, err := fineTune(ctx, checkpoint, options, rng)
 	if err != nil {
-		return eval.Scores{}, err
+		return nil, err
 	}
-
+	if err := checkpoint.Save(floatDir); err != nil {
+		return nil, err
+	}
 	options.Progress.Stage("Quantizing to int8 and calibrating")
-	activations, err := measureActivations(ctx, checkpoint, samples)
-	if err != nil {
-		return eval.Scores{}, err
-	}
-	folder := &models.Folder{Tokenizer: checkpoint.Tokenizer, Manifest: models.Manifest{
-		Name: options.Name, Notice: options.Notice, Encoder: encoderName(options.Encoder),
-		Intents: dataset.Labels(options.Train), Window: options.Window,
-	}}
-	if folder.ONNX, err = onnx.Int8(checkpoint, options.Window, activations); err != nil {
-		return eval.Scores{}, err
-	}
-	scores, err := calibrate(ctx, folder, options.Dev)
-	if err != nil {
-		return eval.Scores{}, err
-	}
-	if err := errors.Join(folder.Write(staging.dir), checkpoint.Save(filepath.Join(staging.dir, models.FloatDir))); err != nil {
-		return eval.Scores{}, err
-	}
-	return scores, staging.commit()
+	folder.Tokenizer = checkpoint.Tokenizer
+	return quantize(ctx, folder, *checkpoint, inputs, options)
 }
 
 // prepare finds all that it can find wrong before the slow part starts, and makes the dev split.
@@ -106,12 +124,14 @@ func (o *Options) prepare(rng *rand.Rand) error {
 	}
 	intents := dataset.Labels(o.Train)
 	switch {
-	case withoutSIMD:
+	case withoutSIMD && o.Encoder != NoEncoder:
 		return errors.New("this kwanza was built without GOEXPERIMENT=simd, and would train 25 times slower; build it with `make build`")
 	case len(intents) < 2:
 		return fmt.Errorf("training needs messages of two intents or more, and these have %d", len(intents))
+	case len(intents) > screen.MaxClasses:
+		return fmt.Errorf("the messages have %d labels, and the limit is %d", len(intents), screen.MaxClasses)
 	case !slices.ContainsFunc(o.Dev, func(e dataset.Example) bool { return !empty(e) && slices.Contains(intents, e.Label) }):
-		return errors.New("no message is left to calibrate on: give more of each intent, or a --dev file with the same labels")
+		return errNothingToCalibrate
 	case o.Batch < 1:
 		return errors.New("--batch must be 1 or more")
 	case o.Epochs != nil && *o.Epochs < 0 || !(o.Rate >= 0) || o.Vocabulary < 0:
@@ -119,10 +139,13 @@ func (o *Options) prepare(rng *rand.Rand) error {
 	case o.Window != 0 && o.Window < models.MinWindow:
 		return fmt.Errorf("--window must be %d or more", models.MinWindow)
 	}
+	if o.Encoder == NoEncoder {
+		return nil
+	}
 	if o.Epochs == nil {
 		o.Epochs = new(min(max(usualEpochs, leastSteps*o.Batch/len(o.Train)), mostEpochs))
 	}
-	return native.StartRuntime()
+	return native.StartRuntime(native.CPU)
 }
 
 // encoder returns the checkpoint to train: loaded, cut down and given a head.

@@ -13,6 +13,7 @@ import (
 
 	"kwanza/models"
 	"kwanza/models/dataset"
+	"kwanza/models/native"
 	"kwanza/models/network"
 )
 
@@ -50,10 +51,12 @@ func TestTrainingLearnsAndKeepsTheBestEpoch(t *testing.T) {
 	require.NoError(t, err)
 	heard := options.Progress.(*listener)
 	assert.Greater(t, scores.Accuracy, 0.8)
-	assert.InDelta(t, slices.Max(heard.scores), scores.Accuracy, 1e-9)
+	assert.InDelta(t, slices.Max(heard.scores), scores.Encoder, 1e-9)
 	assert.Equal(t, heard.total, heard.done)
 
-	model, err := models.Open(t.Context(), os.DirFS(options.Out))
+	folder, err := models.ReadFolder(os.DirFS(options.Out))
+	require.NoError(t, err)
+	model, err := models.Open(t.Context(), folder, native.CPU)
 	require.NoError(t, err)
 	defer model.Close()
 	assert.Equal(t, []string{"balance", "opening_hours", "stolen_card"}, model.Intents)

@@ -1,0 +1,153 @@
+package consumer
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Reading ahead keeps an emergency from waiting behind a backlog. It screens every
+// unfinished event, and stores the results of suspects at once, the surest first. It
+// acknowledges nothing: the pull loop still meets each event, and finds its result stored.
+// So it can be cut off at any point, and each start begins again at the oldest unfinished event.
+
+const (
+	// hurryEvents are read together. Few, so that a surer suspect which comes later waits little.
+	hurryEvents = 32
+	// headStart lets the pull loop finish a lone suspect, rather than both reading it.
+	headStart = 30 * time.Millisecond
+	// scanPause is how long routine work still gives way after the last event of a scan that is behind.
+	scanPause = 20 * time.Millisecond
+	// scanBehind is how many unscreened events make routine work give way.
+	scanBehind = 2000
+)
+
+// Screener tells, in microseconds, which events may be emergencies.
+type Screener interface {
+	// CanSuspect is false if nothing can be an emergency, which spares reading ahead.
+	CanSuspect() bool
+	// Suspicion is zero for an event that can wait its turn, and otherwise greater for one that should go sooner.
+	Suspicion(event Event) float64
+	// Key names an event's result. It is called only for suspects.
+	Key(event Event) string
+}
+
+// ahead is what reading ahead shares with the pull loop.
+type ahead struct {
+	suspects suspects
+	// early is the set of places whose results are stored, and which the pull loop has yet to meet.
+	early sync.Map
+	// swept is when early last lost those that other replicas met.
+	swept time.Time
+	rightOfWay
+}
+
+// place names an event. Its sequence alone would come again in a stream that is made anew.
+type place struct {
+	sequence uint64
+	accepted int64
+}
+
+func (d delivery) place() place { return place{d.Sequence.Stream, d.Timestamp.UnixNano()} }
+
+func (c *Consumer) readAhead(ctx context.Context) {
+	var group sync.WaitGroup
+	group.Go(func() { _ = c.retry(ctx, "read ahead", c.scan) })
+	for c.suspects.await(ctx) {
+		time.Sleep(headStart)
+		for ctx.Err() == nil && c.suspects.count() > 0 {
+			_ = c.retry(ctx, "read suspects", c.hurryNext) // fails only when ctx ends
+		}
+	}
+	group.Wait()
+}
+
+// scan screens events until the stream or ctx fails it.
+func (c *Consumer) scan(ctx context.Context) error {
+	for event, err := range c.streams.Unfinished(ctx) {
+		if err != nil {
+			return err
+		}
+		if event.NumPending > scanBehind {
+			c.claimFor(scanPause)
+		}
+		d := delivery(event)
+		if suspicion := c.handler.Suspicion(c.event(d)); suspicion > 0 {
+			c.suspects.add(d, suspicion)
+		}
+	}
+	return ctx.Err()
+}
+
+// hurryNext stores the results of the surest suspects that have none yet.
+func (c *Consumer) hurryNext(ctx context.Context) error {
+	progress, err := c.streams.Progress(ctx)
+	if err != nil {
+		return err
+	}
+	c.forgetEarly(progress.Finished)
+	var batch []delivery
+	for _, d := range c.suspects.take(hurryEvents, progress.Finished) {
+		if stored, _ := c.streams.HasResult(ctx, c.handler.Key(c.event(d))); stored { // if it cannot tell, the guard will
+			c.early.Store(d.place(), nil)
+		} else {
+			batch = append(batch, d)
+		}
+	}
+	c.hurry(ctx, batch)
+	return nil
+}
+
+// hurry notes each attempt on disk, or a suspect that kills the process would do so at
+// every start. Such a one is left to the pull loop's quarantine.
+func (c *Consumer) hurry(ctx context.Context, batch []delivery) {
+	if len(batch) == 0 {
+		return
+	}
+	attempts, err := c.countAttempt(ctx, fmt.Sprintf("ahead.%s+%d", c.event(batch[0]).Origin, len(batch)))
+	switch {
+	case err != nil:
+	case attempts <= abandonAfter:
+		c.running.RLock()
+		defer c.running.RUnlock()
+		if _, ok := c.produce(ctx, batch, c.handleUrgently); ok {
+			for _, d := range batch {
+				c.early.Store(d.place(), nil)
+			}
+		}
+	case len(batch) > 1:
+		for one := range slices.Chunk(batch, 1) {
+			c.hurry(ctx, one)
+		}
+	}
+}
+
+// handleUrgently has the right of way only while it computes. Were it kept while
+// a full stream refuses results, the pull loop could never make room.
+func (c *Consumer) handleUrgently(ctx context.Context, events []Event) ([]Output, error) {
+	defer c.claim()()
+	return c.handler.Handle(ctx, events)
+}
+
+// storedEarly acknowledges an event whose result reading ahead has stored, and reports whether it did.
+func (c *Consumer) storedEarly(d delivery) bool {
+	_, stored := c.early.LoadAndDelete(d.place())
+	if stored {
+		_ = d.Ack() // if it is lost, the event comes again
+	}
+	return stored
+}
+
+func (c *Consumer) forgetEarly(finished uint64) {
+	if time.Since(c.swept) < time.Minute {
+		return
+	}
+	c.swept = time.Now()
+	for key := range c.early.Range {
+		if key.(place).sequence <= finished {
+			c.early.Delete(key)
+		}
+	}
+}

@@ -1,0 +1,32 @@
+package consumer
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// rightOfWay lets urgent work keep routine work off the cores.
+type rightOfWay struct {
+	claimed sync.RWMutex
+	// until is when a timed claim ends.
+	until atomic.Pointer[time.Time]
+}
+
+// claim holds routine work back until the function that it returns is called.
+func (r *rightOfWay) claim() (release func()) {
+	r.claimed.Lock()
+	return r.claimed.Unlock
+}
+
+// claimFor holds routine work back for a while. It ends by itself, so a claimant that is kept waiting holds up nobody.
+func (r *rightOfWay) claimFor(span time.Duration) { r.until.Store(new(time.Now().Add(span))) }
+
+// giveWay returns once there is no claim.
+func (r *rightOfWay) giveWay() {
+	for until := r.until.Load(); until != nil && time.Now().Before(*until); until = r.until.Load() {
+		time.Sleep(time.Until(*until))
+	}
+	r.claimed.RLock()
+	defer r.claimed.RUnlock()
+}

@@ -1,0 +1,55 @@
+package models
+
+import (
+	"math"
+	"slices"
+
+	"kwanza/triage"
+)
+
+// Scores are what the readers make of one window, before calibration.
+type Scores struct {
+	Screen []float32
+	// Known is the share of the window's n-grams that the screen knows.
+	Known float64
+	// Encoder is nil if the screen read alone.
+	Encoder []float32
+}
+
+// Read turns one window's scores into calibrated probabilities.
+func (m *Manifest) Read(scores Scores) triage.Reading {
+	if scores.Encoder == nil {
+		return triage.Reading{
+			Probabilities: Softmax(scores.Screen, m.Screen.Weight),
+			Unfamiliar:    scores.Known < m.Screen.FamiliarFrom, By: triage.ByScreen,
+		}
+	}
+	blend, blended := m.Encoder.Blend, make([]float32, len(m.Intents))
+	for i := range blended {
+		blended[i] = float32(blend.Screen)*scores.Screen[i] + float32(blend.Encoder)*scores.Encoder[i]
+	}
+	probabilities, none := Softmax(blended, 1), m.Encoder.None(scores.Encoder)
+	for i := range probabilities {
+		probabilities[i] *= 1 - none
+	}
+	return triage.Reading{Probabilities: probabilities, Unfamiliar: none >= m.Encoder.UnfamiliarFrom, By: triage.ByEncoder}
+}
+
+// None is the probability that no intent fits.
+func (e *EncoderSettings) None(logits []float32) float64 {
+	return Softmax(logits, e.Weight)[len(logits)-1]
+}
+
+// Softmax returns the probabilities of logits times a weight.
+func Softmax(logits []float32, weight float64) []float64 {
+	probabilities, largest, sum := make([]float64, len(logits)), slices.Max(logits), 0.0
+	for i, logit := range logits {
+		probabilities[i] = math.Exp(float64(logit-largest) * weight)
+		sum += probabilities[i]
+	}
+	inverse := 1 / sum
+	for i := range probabilities {
+		probabilities[i] *= inverse
+	}
+	return probabilities
+}

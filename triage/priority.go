@@ -1,0 +1,43 @@
+package triage
+
+import "context"
+
+// suspectFrom is the screen's probability of an emergency from which a message is read early. It can
+// be generous: a false suspect's result is needed anyway, and surer ones go before it.
+const suspectFrom = 0.03
+
+// CanSuspect reports whether the policy makes anything an emergency.
+func (j *Judge) CanSuspect() bool { return len(j.emergencies) > 0 || len(j.emergencyRules) > 0 }
+
+// Suspicion is how likely the screen and the rules find it that a text is an emergency:
+// zero if it can wait its turn, and otherwise greater for what should be read sooner.
+func (p *Pipeline) Suspicion(text string) (suspicion float64) {
+	if len(p.Judge.emergencyRules) > 0 {
+		words := ruleWords(text)
+		for _, rule := range p.Judge.emergencyRules {
+			if _, found := rule.find(words); found {
+				return 1
+			}
+		}
+	}
+	for _, reading := range p.Classifier.Screen(text) {
+		if probability := sum(reading.Probabilities, p.Judge.emergencies); probability >= suspectFrom {
+			suspicion = max(suspicion, probability)
+		}
+	}
+	return suspicion
+}
+
+type giveWayKey struct{}
+
+// GivingWay returns a context for routine work. Before each long step, such work calls wait, which blocks while there is more urgent work.
+func GivingWay(ctx context.Context, wait func()) context.Context {
+	return context.WithValue(ctx, giveWayKey{}, wait)
+}
+
+// GiveWay returns once ctx's work may go on.
+func GiveWay(ctx context.Context) {
+	if wait, ok := ctx.Value(giveWayKey{}).(func()); ok {
+		wait()
+	}
+}

@@ -3,6 +3,7 @@
 usage: peers.py WORK SETTING FILE MESSAGES
 """
 
+import gc
 import json
 import os
 import pickle
@@ -26,6 +27,7 @@ def pytorch(model: Path, setting: dict[str, Any]) -> Infer:
     import torch
     from transformers import AutoModelForSequenceClassification
 
+    torch.backends.cuda.enable_cudnn_sdp(False)  # it compiles again for each shape and thread
     torch.set_num_threads(max(1, CORES // setting["workers"]))
     device, dtype = setting.get("device", "cpu"), getattr(torch, setting["dtype"])
     network = AutoModelForSequenceClassification.from_pretrained(model / "float", dtype=dtype).eval().to(device)
@@ -44,7 +46,8 @@ def onnx_runtime(work: Path, setting: dict[str, Any]) -> Infer:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = max(1, CORES // setting["workers"])
     provider = "CUDAExecutionProvider" if setting.get("device") == "cuda" else "CPUExecutionProvider"
-    session = onnxruntime.InferenceSession(work / setting["graph"], options, providers=[provider])
+    tuning = {"sdpa_kernel": 19} if "CUDA" in provider else {}  # not cuDNN's attention, as for PyTorch
+    session = onnxruntime.InferenceSession(work / setting["graph"], options, providers=[(provider, tuning)])
     if provider not in session.get_providers():
         sys.exit(f"ONNX Runtime has no {provider}")
     types = {each.name: "int32" if each.type == "tensor(int32)" else "int64" for each in session.get_inputs()}
@@ -119,6 +122,7 @@ def main() -> None:
         answers = classify(some)
         return time.perf_counter() - start, answers
 
+    gc.disable()
     classify(messages[: count // 10])  # warms up
     seconds, answers = timed(messages)
     lone = sorted(1000 * timed([text])[0] for text in messages[: min(LATENCY_SAMPLES, count // 10)])

@@ -61,11 +61,7 @@ func (m *Model) Screen(text string) triage.Prediction { return m.predict(m.Scree
 func (m *Model) Classify(ctx context.Context, texts []string) ([]triage.Prediction, error) {
 	if m.encoder == nil {
 		defer triage.TimeStage(ctx, "screen")()
-		predictions := make([]triage.Prediction, len(texts))
-		for i, text := range texts {
-			predictions[i] = m.Screen(text)
-		}
-		return predictions, nil
+		return iter.Map(texts, func(text *string) triage.Prediction { return m.Screen(*text) }), nil
 	}
 	scores, err := m.BothScores(ctx, texts)
 	if err != nil {

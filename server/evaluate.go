@@ -10,7 +10,7 @@ import (
 )
 
 // Chunk is how many messages a command hands the pipeline at once.
-const Chunk = 8192
+const Chunk = 16384
 
 // Evaluation is how an Engine fared on labelled messages.
 type Evaluation struct {

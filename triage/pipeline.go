@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/sourcegraph/conc/iter"
 )
 
 // Router picks a result's queue.
@@ -43,9 +45,9 @@ func (p *Pipeline) Triage(ctx context.Context, inputs []Input) ([]Result, error)
 	defer TimeStage(ctx, "route")()
 	results := make([]Result, len(inputs))
 	now := time.Now()
-	for i := range inputs {
-		p.route(&results[i], &inputs[i], p.Judge.Decide(inputs[i].Message.Text, predictions[i]), now)
-	}
+	iter.ForEachIdx(inputs, func(i int, input *Input) {
+		p.route(&results[i], input, p.Judge.Decide(input.Message.Text, predictions[i]), now)
+	})
 	return results, nil
 }
 
@@ -92,11 +94,11 @@ func (p *Pipeline) classify(ctx context.Context, inputs []Input) (predictions []
 // classifyBehindGate gives the whole model only what the screen cannot settle.
 func (p *Pipeline) classifyBehindGate(ctx context.Context, texts []string) ([]Prediction, error) {
 	endScreen := TimeStage(ctx, "screen")
-	predictions := make([]Prediction, len(texts))
+	predictions := iter.Map(texts, func(text *string) Prediction { return p.Classifier.Screen(*text) })
 	var unsettled []string
 	var places []int
 	for i, text := range texts {
-		if predictions[i] = p.Classifier.Screen(text); !p.Judge.Gate.Settles(predictions[i]) {
+		if !p.Judge.Gate.Settles(predictions[i]) {
 			unsettled, places = append(unsettled, text), append(places, i)
 		}
 	}

@@ -81,10 +81,18 @@ func (b *builder) finish(logits string) ([]byte, error) {
 	})
 }
 
-func valueInfo(name string, element protos.TensorProto_DataType, axes ...string) *protos.ValueInfoProto {
+// valueInfo takes each axis as its name or its size.
+func valueInfo(name string, element protos.TensorProto_DataType, axes ...any) *protos.ValueInfoProto {
 	shape := &protos.TensorShapeProto{}
 	for _, axis := range axes {
-		shape.Dim = append(shape.Dim, &protos.TensorShapeProto_Dimension{Value: &protos.TensorShapeProto_Dimension_DimParam{DimParam: axis}})
+		dimension := &protos.TensorShapeProto_Dimension{}
+		switch axis := axis.(type) {
+		case string:
+			dimension.Value = &protos.TensorShapeProto_Dimension_DimParam{DimParam: axis}
+		case int:
+			dimension.Value = &protos.TensorShapeProto_Dimension_DimValue{DimValue: int64(axis)}
+		}
+		shape.Dim = append(shape.Dim, dimension)
 	}
 	return &protos.ValueInfoProto{Name: name, Type: &protos.TypeProto{Value: &protos.TypeProto_TensorType{
 		TensorType: &protos.TypeProto_Tensor{ElemType: int32(element), Shape: shape},

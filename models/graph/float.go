@@ -1,6 +1,10 @@
 package graph
 
-import "kwanza/models/network"
+import (
+	"github.com/gomlx/compute-onnx/support/protos"
+
+	"kwanza/models/network"
+)
 
 // Float writes a checkpoint in float32, for texts of up to window tokens. It is
 // the yardstick for what int8 costs in accuracy.
@@ -13,6 +17,8 @@ type float struct {
 	*builder
 	weights network.Weights
 }
+
+func (float) element() protos.TensorProto_DataType { return protos.TensorProto_FLOAT }
 
 func (f float) floats(data []float32, shape ...int) string {
 	return constant(f.builder, data, shape...)

@@ -8,6 +8,8 @@ package graph
 import (
 	"slices"
 
+	"github.com/gomlx/compute-onnx/support/protos"
+
 	"kwanza/models/network"
 )
 
@@ -15,15 +17,16 @@ const (
 	input  = "tokens"
 	output = "logits"
 	// mostPadding is how far a padded row may reach past the window.
-	mostPadding = 8
+	mostPadding = 4
 )
 
 // precision is how a graph holds and multiplies its large matrices.
 type precision interface {
 	// lookUp returns the input tokens' rows of the word embeddings.
 	lookUp() string
-	// floats adds a constant of the type that passes between operators.
+	// floats adds a constant of type element, which is what passes between operators.
 	floats(data []float32, shape ...int) string
+	element() protos.TensorProto_DataType
 	dense(x, name string) string
 	// project returns the inputs of a layer's MultiHeadAttention.
 	project(queries, context, name string) []string
@@ -56,7 +59,10 @@ func (o ops) Embed() string {
 	table = append(table, make([]float32, mostPadding*o.config.Width)...)
 	length := o.nodeWith("", "Shape", []string{input}, intAttribute("start", 1))
 	positions := o.node("Slice", o.floats(table, len(table)/o.config.Width, o.config.Width), vector[int64](o.builder, 0), length)
-	return o.Add(o.lookUp(), positions)
+	sum := o.Add(o.lookUp(), positions)
+	// ONNX Runtime cannot infer this shape, and without it neither fuses later operators nor reuses their buffers.
+	o.graph.ValueInfo = append(o.graph.ValueInfo, valueInfo(sum, o.element(), "batch", "tokens", o.config.Width))
+	return sum
 }
 
 func (o ops) Dense(x, name string) string { return o.dense(x, name) }

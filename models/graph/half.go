@@ -24,6 +24,8 @@ type half struct {
 	lengths string
 }
 
+func (half) element() protos.TensorProto_DataType { return protos.TensorProto_FLOAT16 }
+
 func (h half) floats(data []float32, shape ...int) string {
 	halves := make([]float16.Float16, len(data))
 	for i, value := range data {

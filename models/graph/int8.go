@@ -38,6 +38,8 @@ func (q quantized) lookUp() string {
 	return q.node("Mul", floats, q.node("Gather", constant(q.builder, steps, len(steps), 1), input))
 }
 
+func (quantized) element() protos.TensorProto_DataType { return protos.TensorProto_FLOAT }
+
 func (q quantized) floats(data []float32, shape ...int) string {
 	return constant(q.builder, data, shape...)
 }

@@ -35,7 +35,7 @@ func exactBatches(inputs [][]int32, workers int) (batches []batch) {
 }
 
 // A batch on a GPU has fixedTokens, in rows whose length is a multiple of lengthStep.
-const fixedTokens, lengthStep = 4096, 8
+const fixedTokens, lengthStep = 4096, 4
 
 // fixedBatches pads each input into a shape that depends on its own length alone. A GPU picks
 // its kernels by shape, and they round differently, so a result would otherwise depend on the load.

@@ -31,20 +31,18 @@ func NewEncoder(onnx []byte, device Device) (*Encoder, error) {
 	}
 	defer options.Destroy()
 	backend := backends[device]
+	var session *ort.DynamicAdvancedSession
 	err = errors.Join(
 		// A batch a core beats all cores on one batch: nothing waits at the end of each operator.
 		options.SetIntraOpNumThreads(1),
 		options.SetInterOpNumThreads(1),
-		// A memory plan is kept for each input shape, and there are thousands. The arena still reuses buffers.
-		options.SetMemPattern(false),
 		backend.configure(options),
 	)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		session, err = ort.NewDynamicAdvancedSessionWithONNXData(onnx, []string{"tokens"}, []string{"logits"}, options)
 	}
-	session, err := ort.NewDynamicAdvancedSessionWithONNXData(onnx, []string{"tokens"}, []string{"logits"}, options)
 	if err != nil {
-		return nil, fmt.Errorf("load the ONNX graph on device %s: %w", device, err)
+		return nil, fmt.Errorf("%s: %w", backend.cannotLoad, err)
 	}
 	return &Encoder{session, backend.plan, make(chan struct{}, backend.workers())}, nil
 }

@@ -105,10 +105,18 @@ class Bench:
 
         counts = Counter(read_labelled(self.args.data / "train.jsonl")[1])
         rare = sorted((intent for intent in counts if counts[intent] >= 50), key=lambda i: (counts[i], i))[:3]
-        policies = {"gated": (self.args.model, []), "danger": (self.args.model, rare), "screen": (self.work / "screen", [])}
+        policies = {
+            "gated": (self.args.model, []),
+            "danger": (self.args.model, rare),
+            "screen": (self.work / "screen", []),
+        }
         for name, (model, danger) in policies.items():
             intents = {intent: "emergency" if intent in danger else "normal" for intent in counts}
-            policy = {"model": str(model.resolve()), "device": "cpu" if name == "screen" else self.args.device, "intents": intents}
+            policy = {
+                "model": str(model.resolve()),
+                "device": "cpu" if name == "screen" else self.args.device,
+                "intents": intents,
+            }
             (self.work / f"{name}.yaml").write_text(json.dumps(policy))
 
     def peer(self, setting: dict[str, Any]) -> list[Any]:
@@ -168,7 +176,7 @@ class Bench:
         def rate(worker: Worker, count: int, ack_wait: float | None) -> float:
             return stream_rate(self.args.tools, self.args.kwanza, self.work, self.texts, count, worker, ack_wait)
 
-        light = (python({"peer": "fasttext", "pull": 1000}, processes) for processes in {1, CORES})
+        light = (python({"peer": "fasttext", "pull": pull}, count) for pull in (250, 1000) for count in {1, CORES})
         workers = {
             "Python with the encoder": (python(self.tuned[fastest] | {"pull": 500}, 1), 2000, 300),
             GATED: (ours("gated"), 20_000, None),

@@ -52,7 +52,9 @@ async def until(url: str, *conditions: Callable[[Any], Any]) -> list[float]:
     return times
 
 
-def stream_rate(tools: Path, kwanza: Path, work: Path, texts: list[str], count: int, worker: Worker, ack_wait: float | None) -> float:
+def stream_rate(
+    tools: Path, kwanza: Path, work: Path, texts: list[str], count: int, worker: Worker, ack_wait: float | None
+) -> float:
     """Times from the first delivery to the last result. ack_wait is for a worker that cannot extend it."""
     from nats.js.errors import NotFoundError
 

@@ -14,14 +14,18 @@ import (
 // So it can be cut off at any point, and each start begins again at the oldest unfinished event.
 
 const (
-	// hurryEvents are read together. Few, so that a surer suspect which comes later waits little.
-	hurryEvents = 32
+	// likely is the suspicion from which a suspect is read while the scan is still behind.
+	likely = 0.5
+	// Few likely suspects are read together, so that each waits little. More of the others are, to fill the encoder's batches.
+	likelyEvents, unlikelyEvents = 32, 128
 	// headStart lets the pull loop finish a lone suspect, rather than both reading it.
 	headStart = 30 * time.Millisecond
 	// scanPause is how long routine work still gives way after the last event of a scan that is behind.
 	scanPause = 20 * time.Millisecond
 	// scanBehind is how many unscreened events make routine work give way.
 	scanBehind = 2000
+	// scanShare is how many times the suspects' time a scan that is behind gets. The surest may be the last.
+	scanShare = 5
 )
 
 // Screener tells, in microseconds, which events may be emergencies.
@@ -36,7 +40,7 @@ type Screener interface {
 
 // ahead is what reading ahead shares with the pull loop.
 type ahead struct {
-	suspects suspects
+	suspects *suspects
 	// early is the set of places whose results are stored, and which the pull loop has yet to meet.
 	early sync.Map
 	// swept is when early last lost those that other replicas met.
@@ -57,8 +61,12 @@ func (c *Consumer) readAhead(ctx context.Context) {
 	group.Go(func() { _ = c.retry(ctx, "read ahead", c.scan) })
 	for c.suspects.await(ctx) {
 		time.Sleep(headStart)
-		for ctx.Err() == nil && c.suspects.count() > 0 {
+		for ctx.Err() == nil && c.suspects.surest() > 0 {
+			start := time.Now()
 			_ = c.retry(ctx, "read suspects", c.hurryNext) // fails only when ctx ends
+			for resume := time.Now().Add(scanShare * time.Since(start)); c.timedClaim() > 0 && time.Now().Before(resume); {
+				time.Sleep(scanPause)
+			}
 		}
 	}
 	group.Wait()
@@ -75,7 +83,7 @@ func (c *Consumer) scan(ctx context.Context) error {
 		}
 		d := delivery(event)
 		if suspicion := c.handler.Suspicion(c.event(d)); suspicion > 0 {
-			c.suspects.add(d, suspicion)
+			c.suspects.add(suspect{d, suspicion})
 		}
 	}
 	return ctx.Err()
@@ -83,13 +91,20 @@ func (c *Consumer) scan(ctx context.Context) error {
 
 // hurryNext stores the results of the surest suspects that have none yet.
 func (c *Consumer) hurryNext(ctx context.Context) error {
+	limit := likelyEvents
+	if c.suspects.surest() < likely {
+		if limit = unlikelyEvents; c.timedClaim() > 0 {
+			time.Sleep(scanPause)
+			return nil
+		}
+	}
 	progress, err := c.streams.Progress(ctx)
 	if err != nil {
 		return err
 	}
 	c.forgetEarly(progress.Finished)
 	var batch []delivery
-	for _, d := range c.suspects.take(hurryEvents, progress.Finished) {
+	for _, d := range c.suspects.take(limit, progress.Finished) {
 		if stored, _ := c.streams.HasResult(ctx, c.handler.Key(c.event(d))); stored { // if it cannot tell, the guard will
 			c.early.Store(d.place(), nil)
 		} else {

@@ -81,9 +81,9 @@ type sized struct {
 func (s sized) Data() []byte { return s.data }
 
 func TestTheSurestAndThenTheOldestSuspectsGoFirst(t *testing.T) {
-	var waiting suspects
+	waiting := newSuspects()
 	add := func(sequence uint64, suspicion float64, data []byte) {
-		waiting.add(delivery{sized{data: data}, &jetstream.MsgMetadata{Sequence: jetstream.SequencePair{Stream: sequence}}}, suspicion)
+		waiting.add(suspect{delivery{sized{data: data}, &jetstream.MsgMetadata{Sequence: jetstream.SequencePair{Stream: sequence}}}, suspicion})
 	}
 	for i, suspicion := range []float64{1, 0.2, 0.9, 0.2, 1} {
 		add(uint64(i+1), suspicion, nil)
@@ -94,7 +94,7 @@ func TestTheSurestAndThenTheOldestSuspectsGoFirst(t *testing.T) {
 	}
 	assert.LessOrEqual(t, waiting.bytes, suspectBytes)
 	var order []uint64
-	for _, d := range waiting.take(hurryEvents, 1) {
+	for _, d := range waiting.take(likelyEvents, 1) {
 		order = append(order, d.Sequence.Stream)
 	}
 	assert.Equal(t, []uint64{5, 3, 2, 4, 10}, order)

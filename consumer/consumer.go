@@ -79,7 +79,7 @@ type Consumer struct {
 // New returns a Consumer that has yet to Run.
 func New(streams *broker.Streams, handler Handler, telemetry *Telemetry, log *slog.Logger) *Consumer {
 	c := &Consumer{streams: streams, handler: handler, telemetry: telemetry, log: log, deadRetry: 30 * time.Second}
-	c.id, c.suspects.added = rand.Text(), make(chan struct{}, 1)
+	c.id, c.suspects = rand.Text(), newSuspects()
 	c.pace.Store(leastPull)
 	return c
 }

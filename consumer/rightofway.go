@@ -22,10 +22,18 @@ func (r *rightOfWay) claim() (release func()) {
 // claimFor holds routine work back for a while. It ends by itself, so a claimant that is kept waiting holds up nobody.
 func (r *rightOfWay) claimFor(span time.Duration) { r.until.Store(new(time.Now().Add(span))) }
 
+// timedClaim returns what is left of the last claimFor.
+func (r *rightOfWay) timedClaim() time.Duration {
+	if until := r.until.Load(); until != nil {
+		return time.Until(*until)
+	}
+	return 0
+}
+
 // giveWay returns once there is no claim.
 func (r *rightOfWay) giveWay() {
-	for until := r.until.Load(); until != nil && time.Now().Before(*until); until = r.until.Load() {
-		time.Sleep(time.Until(*until))
+	for r.timedClaim() > 0 {
+		time.Sleep(r.timedClaim())
 	}
 	r.claimed.RLock()
 	defer r.claimed.RUnlock()

@@ -3,19 +3,19 @@ package consumer
 import (
 	"cmp"
 	"context"
-	"slices"
 	"sync"
+
+	"github.com/tidwall/btree"
 )
 
-// suspectBytes bounds the memory of waiting suspects. Past it the least sure half is left to the pull loop.
+// suspectBytes bounds the memory of waiting suspects. Past it the least sure are left to the pull loop.
 const suspectBytes = 64 << 20
 
 // suspects are the events that wait to be read ahead. It is safe for concurrent use.
 type suspects struct {
 	mu      sync.Mutex
-	waiting []suspect
+	waiting *btree.BTreeG[suspect]
 	bytes   int
-	sorted  bool
 	// added has room for one signal.
 	added chan struct{}
 }
@@ -25,22 +25,29 @@ type suspect struct {
 	suspicion float64
 }
 
+// before puts the surest suspect first and, of equally sure ones, the oldest.
+func (s suspect) before(other suspect) bool {
+	return cmp.Or(cmp.Compare(other.suspicion, s.suspicion), cmp.Compare(s.Sequence.Stream, other.Sequence.Stream)) < 0
+}
+
 func (s suspect) bytes() int {
 	const overhead = 512
 	return len(s.Data()) + overhead
 }
 
-func (s *suspects) add(d delivery, suspicion float64) {
+func newSuspects() *suspects {
+	return &suspects{waiting: btree.NewBTreeG(suspect.before), added: make(chan struct{}, 1)}
+}
+
+func (s *suspects) add(one suspect) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	added := suspect{d, suspicion}
-	s.waiting, s.sorted = append(s.waiting, added), false
-	if s.bytes += added.bytes(); s.bytes > suspectBytes {
-		s.sort()
-		for _, dropped := range s.waiting[:len(s.waiting)/2] {
-			s.bytes -= dropped.bytes()
-		}
-		s.waiting = slices.Delete(s.waiting, 0, len(s.waiting)/2)
+	if old, replaced := s.waiting.Set(one); replaced { // a scan that starts again meets it again
+		s.bytes -= old.bytes()
+	}
+	for s.bytes += one.bytes(); s.bytes > suspectBytes; {
+		dropped, _ := s.waiting.PopMax()
+		s.bytes -= dropped.bytes()
 	}
 	select {
 	case s.added <- struct{}{}:
@@ -52,32 +59,19 @@ func (s *suspects) add(d delivery, suspicion float64) {
 func (s *suspects) take(limit int, finished uint64) (taken []delivery) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.sort()
-	for size := 0; len(s.waiting) > 0 && len(taken) < limit && size < batchBytes/8; {
-		last := len(s.waiting) - 1
-		next := s.waiting[last]
-		s.waiting, s.bytes = slices.Delete(s.waiting, last, last+1), s.bytes-next.bytes()
-		if next.Sequence.Stream > finished {
-			taken, size = append(taken, next.delivery), size+len(next.Data())
+	for size := 0; s.waiting.Len() > 0 && len(taken) < limit && size < batchBytes/8; {
+		first, _ := s.waiting.PopMin()
+		if s.bytes -= first.bytes(); first.Sequence.Stream > finished {
+			taken, size = append(taken, first.delivery), size+len(first.Data())
 		}
 	}
 	return taken
 }
 
-// sort puts the surest suspect last and, of equally sure ones, the oldest.
-func (s *suspects) sort() {
-	if !s.sorted {
-		slices.SortFunc(s.waiting, func(a, b suspect) int {
-			return cmp.Or(cmp.Compare(a.suspicion, b.suspicion), cmp.Compare(b.Sequence.Stream, a.Sequence.Stream))
-		})
-		s.sorted = true
-	}
-}
-
-func (s *suspects) count() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return len(s.waiting)
+// surest returns the greatest suspicion, or zero if none waits.
+func (s *suspects) surest() float64 {
+	first, _ := s.waiting.Min()
+	return first.suspicion
 }
 
 // await returns true once a suspect has been added, and false if ctx ends first.

@@ -4,7 +4,7 @@ import "context"
 
 // suspectFrom is the screen's probability of an emergency from which a message is read early. It can
 // be generous: a false suspect's result is needed anyway, and surer ones go before it.
-const suspectFrom = 0.03
+const suspectFrom = 0.05
 
 // CanSuspect reports whether the policy makes anything an emergency.
 func (j *Judge) CanSuspect() bool { return len(j.emergencies) > 0 || len(j.emergencyRules) > 0 }

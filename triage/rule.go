@@ -31,7 +31,7 @@ type wordPattern struct {
 // ParsePhrase reads a phrase as a policy spells it.
 func ParsePhrase(text string) (Phrase, error) {
 	phrase := Phrase{text: text}
-	for _, w := range splitWords(Normalize(text), func(r rune) bool { return r == '*' || inWord(r) }) {
+	for _, w := range splitWords(Normalize(text), func(r rune) bool { return r == '*' || InWord(r) }) {
 		var pattern wordPattern
 		pattern.stem, pattern.anyBefore = strings.CutPrefix(w.text, "*")
 		pattern.stem, pattern.anyAfter = strings.CutSuffix(pattern.stem, "*")
@@ -74,10 +74,13 @@ func (p wordPattern) matches(text string) bool {
 
 // find returns the first of the rule's phrases that the words hold undenied.
 func (r Rule) find(words []word) (Phrase, bool) {
-	for at := range words {
-		for _, phrase := range r.Phrases {
-			if phrase.startsAt(words, at) && !r.denied(words, at) {
-				return phrase, true
+	for at, w := range words {
+		for i := range r.Phrases {
+			if first := &r.Phrases[i].patterns[0]; !first.anyBefore && first.stem[0] != w.text[0] {
+				continue // the usual case, and worth telling quickly when a backlog is screened
+			}
+			if r.Phrases[i].startsAt(words, at) && !r.denied(words, at) {
+				return r.Phrases[i], true
 			}
 		}
 	}
@@ -87,7 +90,7 @@ func (r Rule) find(words []word) (Phrase, bool) {
 // lineEnds make a new line end a denial, as punctuation does.
 var lineEnds = strings.NewReplacer("\n", ",", "\r", ",", "\u2028", ",", "\u2029", ",")
 
-func ruleWords(text string) []word { return splitWords(Normalize(lineEnds.Replace(text)), inWord) }
+func ruleWords(text string) []word { return splitWords(Normalize(lineEnds.Replace(text)), InWord) }
 
 func (r Rule) denied(words []word, at int) bool {
 	// "No, heavy bleeding" denies nothing.
@@ -101,11 +104,14 @@ type word struct {
 	afterPunctuation bool
 }
 
-func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) }
+// InWord reports whether a character can be part of a word.
+func InWord(r rune) bool {
+	return unicode.IsLetter(r) || unicode.IsDigit(r) || r > unicode.MaxLatin1 && unicode.IsMark(r)
+}
 
 // splitWords drops apostrophes first, so that "can't" and "cant" are one word.
 func splitWords(normalized string, inWord func(rune) bool) []word {
-	var words []word
+	words := make([]word, 0, 16)
 	for rest := strings.ReplaceAll(normalized, "'", ""); ; {
 		start := strings.IndexFunc(rest, inWord)
 		if start < 0 {

@@ -1,8 +1,9 @@
 package screen
 
 import (
-	"unicode"
 	"unicode/utf8"
+
+	"kwanza/triage"
 )
 
 // The kinds of n-gram. Each kind is scaled to its own length, or the many character n-grams would drown the words.
@@ -85,9 +86,4 @@ func wordLength(text string) int {
 	return len(text)
 }
 
-func inWord(r rune) bool {
-	if r < utf8.RuneSelf {
-		return 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '\''
-	}
-	return unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
-}
+func inWord(r rune) bool { return 'a' <= r && r <= 'z' || r == '\'' || triage.InWord(r) }

@@ -5,6 +5,7 @@ import hashlib
 import itertools
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -95,10 +96,10 @@ class Bench:
         self.work.mkdir(parents=True, exist_ok=True)
         if not (self.work / "exported.json").exists():
             say("Exporting the weights, and fitting the n-gram peers")
-            command = [sys.executable, HERE / "export.py", self.work, self.args.model, self.args.data, self.args.device]
+            command: list[Any] = [sys.executable, HERE / "export.py", self.work, self.args.model, self.args.data, self.args.device]
             subprocess.run(command, check=True, stdout=sys.stderr)
         (self.work / "exported.json").write_text(json.dumps({"model": str(self.args.model.resolve())}))
-        subprocess.run(["rm", "-rf", self.work / "screen"], check=True)
+        shutil.rmtree(self.work / "screen", ignore_errors=True)
         files = ["--data", self.args.data / "train.jsonl", "--dev", self.args.data / "dev.jsonl"]
         command = [self.args.kwanza, "train", "intents", *files, "--encoder", "none", "--out", self.work / "screen"]
         subprocess.run(command, check=True, capture_output=True)
@@ -206,6 +207,8 @@ def main() -> None:
     parser.add_argument("--out", type=Path, required=True, help="where the figures go, as JSON")
     args = parser.parse_args()
 
+    os.environ["CI"] = "true"  # keeps OpenVINO from sending usage statistics
+    os.environ["PYTHONWARNINGS"] = "ignore"
     bench = Bench(args)
     bench.prepare()
     figures = bench.race()

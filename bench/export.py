@@ -90,7 +90,8 @@ def fit_ngram_peers(data: Path, work: Path) -> None:
 
     lines = work / "fasttext.txt"
     lines.write_text("".join(f"__label__{label} {text}\n" for text, label in zip(texts, labels, strict=True)))
-    usual = {"epoch": 50, "lr": 1.0, "dim": 64, "bucket": 200_000, "thread": 1, "verbose": 0}
+    # With fewer than ten threads, fastText leaves part of its matrix uninitialized.
+    usual = {"epoch": 50, "lr": 1.0, "dim": 64, "bucket": 200_000, "thread": 12, "verbose": 0}
     settings = [{"wordNgrams": 2}, {"wordNgrams": 2, "minn": 3, "maxn": 5}, {"minn": 2, "maxn": 5}]
     fitted = (fasttext.train_supervised(str(lines), **usual, **setting) for setting in settings)
     best = max(fitted, key=lambda f: right([top[0].removeprefix("__label__") for top in f.predict(dev)[0]]))

@@ -2,6 +2,7 @@ package models
 
 import (
 	"io/fs"
+	"math"
 	"os"
 	"regexp"
 	"slices"
@@ -71,6 +72,12 @@ func TestAPredictionDoesNotDependOnItsBatch(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, alone[0], together[i])
 	})
+}
+
+func TestTheQuickExponentialIsRight(t *testing.T) {
+	for x := 0.0; x > -50; x -= 0.01 {
+		require.InDelta(t, math.Exp(x), exp(x), 1e-6)
+	}
 }
 
 func TestADamagedFolderIsRefusedAtLoad(t *testing.T) {

@@ -180,23 +180,24 @@ func (j *Judge) sumDanger(probabilities []float64) (sum float64, likeliest int) 
 
 // topIntents returns the three likeliest intents, and the index of the first.
 func (j *Judge) topIntents(probabilities []float64) ([]IntentScore, int) {
-	ranked := [3]struct {
-		intent      int
-		probability float64
-	}{{0, -1}, {0, -1}, {0, -1}}
+	ranked, least := [3]int{-1, -1, -1}, -1.0
 	for i, p := range probabilities {
-		for place := len(ranked) - 1; place >= 0 && p > ranked[place].probability; place-- {
-			if place+1 < len(ranked) {
-				ranked[place+1] = ranked[place]
-			}
-			ranked[place].intent, ranked[place].probability = i, p
+		if p <= least {
+			continue
+		}
+		place := len(ranked) - 1
+		for ; place > 0 && (ranked[place-1] < 0 || p > probabilities[ranked[place-1]]); place-- {
+			ranked[place] = ranked[place-1]
+		}
+		if ranked[place] = i; ranked[2] >= 0 {
+			least = probabilities[ranked[2]]
 		}
 	}
 	top := make([]IntentScore, min(len(ranked), len(probabilities)))
 	for place := range top {
-		top[place] = IntentScore{j.intents[ranked[place].intent], round(ranked[place].probability)}
+		top[place] = IntentScore{j.intents[ranked[place]], round(probabilities[ranked[place]])}
 	}
-	return top, ranked[0].intent
+	return top, ranked[0]
 }
 
 func round(probability float64) float64 { return math.Round(probability*1e4) / 1e4 }

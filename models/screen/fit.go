@@ -14,7 +14,7 @@ import (
 const (
 	// MaxNgrams bounds a screen's memory, at a byte for each class of each.
 	MaxNgrams = 1 << 18
-	passes    = 8
+	passes    = 16
 	// cost is the price of a margin that falls short. Higher, and wrong labels are learned by heart.
 	cost = 0.3
 	// biasInput is the value of the input that every text has.

@@ -18,7 +18,7 @@ var kindLength = [kinds]float32{words: 0.8, characters: 1}
 // keptDigits of a number are read. The rest count as zeros, so that no phone number or id is learned.
 const keptDigits = 3
 
-// ngrams are the hashes of a text's words and word pairs, and of the runs of two to five characters in each word.
+// ngrams are the hashes of a text's words and word pairs, and of the runs of two to four characters in each word.
 type ngrams [kinds][]uint32
 
 // The seeds keep a word, a pair and a run that are spelled alike apart.
@@ -53,13 +53,13 @@ func (g *ngrams) read(text string) {
 // appendRuns adds a word's character n-grams, with a space at either end, and returns the word's own hash.
 func appendRuns(runs []uint32, word string) ([]uint32, uint64) {
 	whole, length, digits := uint64(wordSeed), 1, 0
-	one, two, three, four := mix(runSeed, ' '), uint64(0), uint64(0), uint64(0)
+	one, two, three := mix(runSeed, ' '), uint64(0), uint64(0)
 	add := func(r uint64) {
-		five := mix(four, r)
-		one, two, three, four = mix(runSeed, r), mix(one, r), mix(two, r), mix(three, r)
-		runs = append(runs, key(two), key(three), key(four), key(five))
+		four := mix(three, r)
+		one, two, three = mix(runSeed, r), mix(one, r), mix(two, r)
+		runs = append(runs, key(two), key(three), key(four))
 		length++
-		runs = runs[:len(runs)-max(0, 5-length)] // near the word's start, the longer ones do not exist
+		runs = runs[:len(runs)-max(0, 4-length)] // near the word's start, the longer ones do not exist
 	}
 	for _, r := range word {
 		if r == '\'' {

@@ -10,8 +10,8 @@ import (
 	"sync"
 )
 
-// lanes is how many classes' weights are added at once, as the bytes of one uint64.
-const lanes = 8
+// lanes is how many classes' weights are added in one pass over a text's n-grams.
+const lanes = 32
 
 // Screen is a fitted model. It is safe for concurrent use.
 type Screen struct {
@@ -57,7 +57,7 @@ func (s *Screen) rowBytes() int { return (len(s.bias) + lanes - 1) / lanes * lan
 
 var spareNgrams = sync.Pool{New: func() any { return new(ngrams) }}
 
-// Score fills scores, one for each class, and returns the share of the text's character n-grams that the screen knows.
+// Score fills scores, one for each class, and returns the share of the text's n-grams that the screen knows, averaged over the kinds.
 func (s *Screen) Score(text string, scores []float32) (known float64) {
 	grams := spareNgrams.Get().(*ngrams)
 	defer spareNgrams.Put(grams)
@@ -76,9 +76,7 @@ func (s *Screen) Score(text string, scores []float32) (known float64) {
 		for some := range slices.Chunk(found, math.MaxUint16/math.MaxUint8) {
 			s.addRows(scores, some, s.step*scale(kind, squares))
 		}
-		if kind == characters {
-			known = float64(len(found)) / float64(max(len(keys), 1))
-		}
+		known += float64(len(found)) / float64(max(len(keys), 1)) / kinds
 	}
 	return known
 }
@@ -90,17 +88,34 @@ func scale(kind, squares int) float32 {
 
 // addRows adds the rows at some offsets to scores. Their sums must fit 16 bits.
 func (s *Screen) addRows(scores []float32, offsets []uint32, factor float32) {
-	const evenBytes = 0x00ff00ff00ff00ff
 	for first := 0; first < len(scores); first += lanes {
-		var even, odd uint64
-		column := s.rows[first:]
+		var a, b, c, d byteSums
 		for _, offset := range offsets {
-			weights := binary.LittleEndian.Uint64(column[offset : offset+lanes])
-			even, odd = even+weights&evenBytes, odd+weights>>8&evenBytes
+			row := (*[lanes]byte)(s.rows[first+int(offset):])
+			a, b, c, d = a.plus(row[0:8]), b.plus(row[8:16]), c.plus(row[16:24]), d.plus(row[24:32])
 		}
-		for class := first; class < min(first+lanes, len(scores)); class++ {
-			scores[class] += float32(factor * float32(int(uint16(even))-128*len(offsets)))
-			even, odd = odd, even>>16
+		var sums [lanes]uint16
+		for i, eight := range [...]byteSums{a, b, c, d} {
+			eight.unpack(sums[8*i:])
 		}
+		for i, sum := range sums[:min(lanes, len(scores)-first)] {
+			scores[first+i] += float32(factor * float32(int(sum)-128*len(offsets)))
+		}
+	}
+}
+
+// byteSums adds eight bytes at once, on any processor. In all, the bytes carry into each other;
+// odd has every second one with room of its own, and taking that away leaves room for the others.
+type byteSums struct{ all, odd uint64 }
+
+func (s byteSums) plus(eight []byte) byteSums {
+	bytes := binary.LittleEndian.Uint64(eight)
+	return byteSums{s.all + bytes, s.odd + bytes>>8&0x00ff00ff00ff00ff}
+}
+
+func (s byteSums) unpack(sums []uint16) {
+	even := s.all - s.odd<<8
+	for i := range 4 {
+		sums[2*i], sums[2*i+1] = uint16(even>>(16*i)), uint16(s.odd>>(16*i))
 	}
 }

@@ -12,17 +12,19 @@ import (
 	"pgregory.net/rapid"
 )
 
-// Eleven classes fill one group of lanes and part of a second.
 var subjects = strings.Fields("bleeding headache vaccine clinic breastfeeding nutrition መድማት insurance swelling thanks 🙂")
+
+// classes fill one group of lanes and part of a second. The subjects are spread over them.
+const classes, spread = 43, 4
 
 func fit(t *testing.T, limit int) *Screen {
 	var examples []Example
 	for class, subject := range subjects {
 		for _, frame := range []string{"%", "a question about %", "% please", "is % normal?"} {
-			examples = append(examples, Example{strings.Replace(frame, "%", subject, 1), class})
+			examples = append(examples, Example{strings.Replace(frame, "%", subject, 1), spread * class})
 		}
 	}
-	s, err := Fit(t.Context(), examples, len(subjects), limit, rand.New(rand.NewPCG(1, 1)))
+	s, err := Fit(t.Context(), examples, classes, limit, rand.New(rand.NewPCG(1, 1)))
 	require.NoError(t, err)
 	return s
 }
@@ -41,7 +43,7 @@ func TestAScreenReadsNewWordingsAndMisspellings(t *testing.T) {
 	s := fit(t, MaxNgrams)
 	for text, want := range map[string]string{"i am bleding": "bleeding", "vaccines?": "vaccine", "so swelled": "swelling", "መድማቱ": "መድማት", "ok🙂": "🙂"} {
 		scores, _ := score(s, text)
-		assert.Equal(t, want, subjects[slices.Index(scores, slices.Max(scores))], text)
+		assert.Equal(t, want, subjects[slices.Index(scores, slices.Max(scores))/spread], text)
 	}
 }
 
@@ -72,9 +74,9 @@ func TestScoresAreThePlainSumOfWeights(t *testing.T) {
 }
 
 func TestTheNgramsOfAText(t *testing.T) {
-	// Two words and three pairs; " a", "a ", " a " and the ten runs of " bcd ".
+	// Two words and three pairs; " a", "a ", " a " and the nine runs of " bcd ".
 	grams := read("a bcd")
-	assert.Equal(t, []int{5, 13}, []int{len(grams[words]), len(grams[characters])})
+	assert.Equal(t, []int{5, 12}, []int{len(grams[words]), len(grams[characters])})
 	assert.Equal(t, read("cant go ?"), read("can't go?"))
 	assert.Equal(t, read("call 0712345678"), read("call 0719999999"), "no phone number is learned")
 	assert.NotEqual(t, read("temperature 39"), read("temperature 36"))

@@ -110,10 +110,10 @@ func bestWindow(windows []models.Scores, class int) models.Scores {
 // The bounds on weights and limits hold where dev is too small, or too easy, to place them.
 
 func fitScreenSettings(settings *models.ScreenSettings, samples []sample) {
-	alone := eval.Reader{Scores: column(samples, func(s sample) []float32 { return s.alone.Screen }), Least: 1, Most: 10}
+	alone := eval.Reader{Scores: column(samples, func(s sample) []float32 { return s.alone.Screen }), Least: 1, Most: 12}
 	settings.Weight = eval.FitWeights(classesOf(samples), alone)[0]
 	known := column(samples, func(s sample) float64 { return s.alone.Known })
-	settings.FamiliarFrom = min(max(quantile(known, unfamiliarShare), 0.3), 0.9)
+	settings.FamiliarFrom = min(max(quantile(known, unfamiliarShare), 0.25), 0.85)
 }
 
 func fitEncoderSettings(settings *models.EncoderSettings, samples []sample) {

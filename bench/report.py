@@ -38,11 +38,11 @@ def print_tables(run: dict[str, Any]) -> None:
 
 
 def draw(run: dict[str, Any], path: Path) -> None:
-    from matplotlib import pyplot, ticker
+    from matplotlib import pyplot, ticker, transforms
 
     pyplot.rcParams.update({"font.size": 10, "svg.fonttype": "none", "svg.hashsalt": "kwanza"})
     figure, axes = pyplot.subplots(figsize=(8, 4.2), layout="constrained")
-    points = [(statistics.median(e["rates"]), 100 * e["accuracy"], e) for e in run["entrants"] if e["name"] != DANGER]
+    points = [(statistics.median(e["rates"]), 100 * e["accuracy"], e) for e in run["entrants"]]
     axes.set(xscale="log", xlabel="messages a second", ylabel=f"accuracy on {run['data']}, %")
     axes.set_xlim(min(p[0] for p in points) / 2, max(p[0] for p in points) * 2)
     axes.scatter(*zip(*(p[:2] for p in points), strict=True), c=[colour(p[2]) for p in points], zorder=3)
@@ -52,10 +52,10 @@ def draw(run: dict[str, Any], path: Path) -> None:
     axes.grid(color="#eeeeee")
     figure.draw_without_rendering()
 
-    taken: list[Any] = []
+    taken = [transforms.Bbox.from_bounds(*axes.transData.transform(p[:2]) - 3, 6, 6) for p in points]
     for rate, accuracy, entrant in points:
         text = entrant["name"] + " (one core)" * (entrant["cores"] == 1)
-        for x, y, side in ((7, -3, "left"), (-7, -3, "right"), (7, -15, "left"), (-7, -15, "right"), (0, 8, "center")):
+        for x, y, side in ((7, -3, "left"), (-7, -3, "right"), (7, -15, "left"), (-7, -15, "right"), (0, 9, "center")):
             label = axes.annotate(text, (rate, accuracy), (x, y), textcoords="offset points", ha=side)
             label.set_color(colour(entrant))
             box = label.get_window_extent()

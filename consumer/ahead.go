@@ -103,9 +103,12 @@ func (c *Consumer) hurryNext(ctx context.Context) error {
 		return err
 	}
 	c.forgetEarly(progress.Finished)
+	if progress.Finished < c.doubtUntil {
+		limit = 1
+	}
 	var batch []delivery
 	for _, d := range c.suspects.take(limit, progress.Finished) {
-		if stored, _ := c.streams.HasResult(ctx, c.handler.Key(c.event(d))); stored { // if it cannot tell, the guard will
+		if c.streams.Answered(ctx, c.handler.Key(c.event(d)), d.Sequence.Stream) {
 			c.early.Store(d.place(), nil)
 		} else {
 			batch = append(batch, d)
@@ -127,9 +130,10 @@ func (c *Consumer) hurry(ctx context.Context, batch []delivery) {
 	case attempts <= abandonAfter:
 		c.running.RLock()
 		defer c.running.RUnlock()
-		if _, ok := c.produce(ctx, batch, c.handleUrgently); ok {
-			for _, d := range batch {
-				c.early.Store(d.place(), nil)
+		unstored, _ := c.produce(ctx, batch, c.handleUrgently)
+		for i := range unstored {
+			if !unstored[i] {
+				c.early.Store(batch[i].place(), nil)
 			}
 		}
 	case len(batch) > 1:

@@ -62,6 +62,20 @@ func TestASuspectDoesNotWaitForItsOwnBatch(t *testing.T) {
 	assert.Equal(t, map[string]int{"bleeding emergency": 1, "fine normal": 20}, tally(t, streams))
 }
 
+func TestReadingAheadGoesOnInAStreamMadeAnew(t *testing.T) {
+	t.Parallel()
+	streams := openStreams(t, t.TempDir(), triage.DefaultRetention)
+	send(t, streams, slices.Repeat([]string{"old"}, 100)...)
+	m, _, _ := stalled(t)
+	start(t.Context(), t, streams, m)
+	awaitBacklog(t, streams, 0)
+	require.NoError(t, connect(t, streams).DeleteStream(t.Context(), broker.MessageStream))
+	_, err := streams.Prepare(t.Context(), triage.DefaultRetention, 0) // as another replica does
+	require.NoError(t, err)
+	send(t, streams, slices.Concat(routine(10), []string{"bleeding"}, routine(10))...)
+	awaitResults(t, streams, map[string]int{"old normal": 100, "bleeding emergency": 1})
+}
+
 func TestReplicasReadingAheadDoubleNothing(t *testing.T) {
 	t.Parallel()
 	streams := openStreams(t, t.TempDir(), triage.DefaultRetention)

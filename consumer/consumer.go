@@ -173,8 +173,8 @@ func (c *Consumer) work(ctx context.Context, pulled []delivery) {
 			batch, size = nil, 0
 		}
 	}
-	if len(doubted) > 0 {
-		c.processEachAlone(ctx, doubted)
+	for few := range slices.Chunk(doubted, likelyEvents) { // suspects get a turn between these
+		c.processEachAlone(ctx, few)
 	}
 }
 

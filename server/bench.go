@@ -50,7 +50,7 @@ const latencySamples = 200
 func (e *Engine) Bench(ctx context.Context, trial Trial, log *slog.Logger) (speed Speed, err error) {
 	speed = Speed{Model: e.Model.Card().ID, Cores: runtime.GOMAXPROCS(0), Messages: trial.Messages}
 	backlog, lone := trial.inputs("backlog", trial.Messages), trial.inputs("lone", latencySamples)
-	if err := e.timePipeline(ctx, backlog, lone, &speed); err != nil || trial.NoStream {
+	if err := e.timePipeline(ctx, backlog, lone[:latencySamples/2], &speed); err != nil || trial.NoStream {
 		return speed, err
 	}
 	err = e.withBacklog(ctx, backlog, log, func(s *Server) error { return s.timeStream(ctx, len(backlog), lone, &speed) })

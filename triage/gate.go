@@ -2,7 +2,6 @@ package triage
 
 import (
 	"cmp"
-	"math"
 	"slices"
 )
 
@@ -33,13 +32,18 @@ func newGate(calibration []Scored, urgent []int, alarm float64) Gate {
 		return Gate{}
 	}
 	slices.SortStableFunc(candidates, func(a, b Scored) int { return cmp.Compare(lead(b.Screen), lead(a.Screen)) })
-	g := Gate{Lead: math.Inf(1), SafeBelow: 1, urgent: urgent}
+	g := Gate{SafeBelow: 1, urgent: urgent}
 	budget := gateLoss * float64(len(calibration))
-	for _, s := range candidates {
+	for i, s := range candidates {
 		if budget -= s.regret(); budget < 0 {
 			break
 		}
-		g.Lead = lead(s.Screen)
+		if i+1 == len(candidates) || lead(candidates[i+1].Screen) < lead(s.Screen) { // equal leads pass together
+			g.Lead = lead(s.Screen)
+		}
+	}
+	if g.Lead == 0 {
+		return Gate{}
 	}
 	if len(urgent) > 0 {
 		g.SafeBelow = min(alarm, g.safeBelow(calibration, [][]int{urgent}, alarm))

@@ -121,15 +121,19 @@ func TestWhatTheGateNeverSettles(t *testing.T) {
 func TestTheGateStaysShutWithoutEvidence(t *testing.T) {
 	assert.False(t, newJudge(t, nil, simulate(triage.GateEvidence-1, 1)...).Gate.Open())
 	assert.False(t, newJudge(t, nil, slices.Repeat([]triage.Scored{bleeding(0.9)}, 1000)...).Gate.Open())
+	sureAndWrong := triage.Scored{Screen: []float64{0, 0, 1, 0}, Probabilities: []float64{0, 0, 0.4, 0.6}}
+	assert.False(t, newJudge(t, nil, slices.Repeat([]triage.Scored{sureAndWrong}, 1000)...).Gate.Open())
 }
 
 func TestARuleOrTheScreenMakesASuspect(t *testing.T) {
 	screened := func(probabilities ...float64) triage.Scored { return triage.Scored{Screen: probabilities} }
 	pipeline := triage.Pipeline{
-		Classifier: simulated{messages: []triage.Scored{screened(0.01, 0.9, 0.09, 0), screened(0.2, 0, 0.8, 0)}},
+		Classifier: simulated{messages: []triage.Scored{screened(0.01, 0.9, 0.09, 0), screened(0.2, 0, 0.8, 0), screened(0.02, 0, 0.98, 0)}},
 		Judge:      newJudge(t, []triage.Rule{{Urgency: triage.Emergency, Phrases: phrases(t, "damu")}, {Urgency: triage.High, Phrases: phrases(t, "haraka")}}),
 	}
-	for text, want := range map[string]float64{"0": 0, "haraka": 0, "1": 0.2, "DAMU": 1} {
+	for text, want := range map[string]float64{"0": 0, "haraka": 0, "1": 0.2, "DAMU": 1, "2": 0, "99": 1} { // 99 makes the screen panic
 		assert.InDelta(t, want, pipeline.Suspicion(text), 1e-9, text)
 	}
+	pipeline.Judge = newJudge(t, nil, bleeding(0.01))
+	assert.InDelta(t, 0.02, pipeline.Suspicion("2"), 1e-9, "under a low threshold, the screen itself finds it an emergency")
 }

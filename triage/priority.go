@@ -1,6 +1,9 @@
 package triage
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // suspectFrom is the screen's probability of an emergency from which a message is read early. It can
 // be generous: a false suspect's result is needed anyway, and surer ones go before it.
@@ -12,6 +15,11 @@ func (j *Judge) CanSuspect() bool { return len(j.emergencies) > 0 || len(j.emerg
 // Suspicion is how likely the screen and the rules find it that a text is an emergency:
 // zero if it can wait its turn, and otherwise greater for what should be read sooner.
 func (p *Pipeline) Suspicion(text string) (suspicion float64) {
+	defer func() {
+		if recover() != nil { // Triage then fails likewise, and gives the message to a person
+			suspicion = 1
+		}
+	}()
 	if len(p.Judge.emergencyRules) > 0 {
 		words := ruleWords(text)
 		for _, rule := range p.Judge.emergencyRules {
@@ -21,7 +29,9 @@ func (p *Pipeline) Suspicion(text string) (suspicion float64) {
 		}
 	}
 	for _, reading := range p.Classifier.Screen(text) {
-		if probability := sum(reading.Probabilities, p.Judge.emergencies); probability >= suspectFrom {
+		probability := sum(reading.Probabilities, p.Judge.emergencies)
+		danger, likeliest := p.Judge.sumDanger(reading.Probabilities)
+		if probability >= suspectFrom || danger >= p.Judge.Threshold && slices.Contains(p.Judge.emergencies, likeliest) {
 			suspicion = max(suspicion, probability)
 		}
 	}

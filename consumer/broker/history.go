@@ -1,9 +1,11 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -46,14 +48,45 @@ func (b *Broker) read(ctx context.Context, stream string, config jetstream.Order
 	}
 }
 
+var errMadeAnew = errors.New("the message stream was made anew")
+
 // Unfinished yields the messages from the oldest that triage has not finished, and then each new one. It ends only with an error.
 func (s *Streams) Unfinished(ctx context.Context) iter.Seq2[Stored, error] {
-	progress, err := s.Progress(ctx)
-	if err != nil {
-		return func(yield func(Stored, error) bool) { yield(Stored{}, err) }
+	return func(yield func(Stored, error) bool) {
+		stream, err := s.js.Stream(ctx, MessageStream)
+		progress, progressErr := s.Progress(ctx)
+		if err = cmp.Or(err, progressErr); err != nil {
+			yield(Stored{}, err)
+			return
+		}
+		ctx, cancel := context.WithCancelCause(ctx)
+		var watching sync.WaitGroup
+		defer watching.Wait()
+		defer cancel(nil)
+		// A reader would go on in a new stream from its old place, and so skip all before that.
+		watching.Go(func() { cancel(s.awaitAnew(ctx, stream.CachedInfo().Config.Metadata[identityKey])) })
+
+		config := jetstream.OrderedConsumerConfig{DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: progress.Finished + 1}
+		config.MaxResetAttempts = 1 // the library's own retries heed no context, and would hang a shutdown
+		for event, err := range s.read(ctx, MessageStream, config, true) {
+			if !yield(event, cmp.Or(context.Cause(ctx), err)) {
+				return
+			}
+		}
 	}
-	config := jetstream.OrderedConsumerConfig{DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: progress.Finished + 1}
-	return s.read(ctx, MessageStream, config, true)
+}
+
+func (s *Streams) awaitAnew(ctx context.Context, identity string) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(time.Second):
+		}
+		if stream, err := s.js.Stream(ctx, MessageStream); err == nil && stream.CachedInfo().Config.Metadata[identityKey] != identity {
+			return errMadeAnew
+		}
+	}
 }
 
 // FromStart makes Results go back as far as there are any.

@@ -72,6 +72,11 @@ func (s *Streams) Sweep(ctx context.Context, now time.Time) error {
 	if err := s.purge(ctx, ResultStream, lastResult); err != nil {
 		return err
 	}
+	if lastResult == 0 {
+		if err := s.sweepAround(ctx, read, triage.Finished); err != nil {
+			return err
+		}
+	}
 
 	// Nobody has read a dead letter, so it gives way to age alone.
 	lastLetter, err := s.expendable(ctx, DeadStream, cutoff, ^uint64(0), func(letter Stored) bool { return letter.Timestamp.Before(cutoff) })
@@ -81,13 +86,41 @@ func (s *Streams) Sweep(ctx context.Context, now time.Time) error {
 // withdraw removes a message whose result was stored ahead of its turn, and reports whether nobody
 // can be holding it. Such a result would otherwise keep all later ones until the backlog was gone.
 func (s *Streams) withdraw(ctx context.Context, sequence uint64) bool {
-	messages := s.byName[MessageStream]
-	_ = messages.DeleteMsg(ctx, sequence) // an earlier sweep may have
-	if _, err := messages.GetMsg(ctx, sequence); !errors.Is(err, jetstream.ErrMsgNotFound) {
+	_ = s.byName[MessageStream].DeleteMsg(ctx, sequence) // an earlier sweep may have
+	if !s.removed(ctx, sequence) {
 		return false
 	}
 	triage, err := s.Progress(ctx)
 	return err == nil && sequence > triage.Delivered
+}
+
+// sweepAround makes room in a result stream whose first result must stay, since its message is in a worker's
+// hands. That worker may itself be waiting for room. Removing one by one is slow, so this frees only a few batches.
+func (s *Streams) sweepAround(ctx context.Context, read, finished uint64) error {
+	state, err := s.state(ctx, ResultStream)
+	if err != nil || state.FirstSeq > read || float64(state.Bytes) <= fullShare*float64(s.maxBytes(ResultStream)) {
+		return err
+	}
+	var results []uint64
+	var theirMessages uint64
+	for result, err := range s.read(ctx, ResultStream, jetstream.OrderedConsumerConfig{HeadersOnly: true}, false) {
+		if err != nil {
+			return err
+		}
+		if result.Sequence.Stream > min(read, state.FirstSeq+sweepLimit) || len(results) == 2*MaxBatch {
+			break
+		}
+		if origin := parseOrigin(result.Headers().Get(originHeader)); origin.Stream == s.Identity && origin.Sequence <= finished {
+			results, theirMessages = append(results, result.Sequence.Stream), max(theirMessages, origin.Sequence)
+		}
+	}
+	err = s.purge(ctx, MessageStream, theirMessages)
+	for _, sequence := range results[:min(len(results), 1+int(float64(state.Msgs)*(1-roomyShare)))] {
+		if err == nil {
+			err = s.byName[ResultStream].DeleteMsg(ctx, sequence)
+		}
+	}
+	return err
 }
 
 // readByAll returns the last result that every named reader has finished with.

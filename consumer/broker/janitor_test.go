@@ -70,6 +70,29 @@ func TestAResultStoredAheadOfItsTurnKeepsNoLaterOne(t *testing.T) {
 	assert.Empty(t, results(t, s.Broker, ResultFilter("", 0, "9"), FromStart))
 }
 
+func TestAnEarlyResultWhoseMessageIsInHandCannotJamAFullStream(t *testing.T) {
+	s := prepare(t, triage.Retention{MaxAge: time.Hour, MaxEvents: 1e6, MaxBytes: 1e6})
+	accept(t, s, 14)
+	store := func(sequence uint64) error {
+		record := ResultRecord("q", triage.Normal, fmt.Sprint(sequence), make([]byte, 56_000), Origin{Stream: s.Identity, Sequence: sequence})
+		_, err := s.Store(t.Context(), []Record{record})
+		return err
+	}
+	require.NoError(t, store(14))
+	for sequence := uint64(1); sequence <= 14; sequence++ {
+		msg, err := s.Messages.Next()
+		require.NoError(t, err)
+		if sequence <= 11 {
+			require.NoError(t, store(sequence))
+			acknowledge(t, msg)
+		}
+	}
+	require.ErrorContains(t, store(12), "maximum bytes exceeded")
+	sweep(t, s, time.Now())
+	assert.NoError(t, errors.Join(store(12), store(13)))
+	assert.Len(t, results(t, s.Broker, ResultFilter("", 0, "14"), FromStart), 1)
+}
+
 func TestTheCountLimitRemovesTheOldestFinishedWork(t *testing.T) {
 	s := prepare(t, triage.Retention{MaxAge: time.Hour, MaxEvents: 3})
 	accept(t, s, 10)

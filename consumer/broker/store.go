@@ -107,9 +107,17 @@ func (s *Streams) withoutStored(ctx context.Context, records []Record) (missing 
 	return missing, nil
 }
 
-// HasResult reports whether a key's result is stored.
-func (s *Streams) HasResult(ctx context.Context, key string) (bool, error) {
-	return s.has(ctx, ResultStream, ResultFilter("", 0, key))
+// Answered reports whether a message has its result, or had one that retention has removed with it.
+func (s *Streams) Answered(ctx context.Context, key string, sequence uint64) bool {
+	if stored, _ := s.has(ctx, ResultStream, ResultFilter("", 0, key)); stored { // if it cannot tell, the guard will
+		return true
+	}
+	return s.removed(ctx, sequence)
+}
+
+func (s *Streams) removed(ctx context.Context, message uint64) bool {
+	_, err := s.byName[MessageStream].GetMsg(ctx, message)
+	return errors.Is(err, jetstream.ErrMsgNotFound)
 }
 
 func (s *Streams) has(ctx context.Context, stream, subject string) (bool, error) {

@@ -3,15 +3,11 @@
 package screen
 
 import (
-	"encoding/binary"
 	"math"
 	"math/bits"
 	"slices"
 	"sync"
 )
-
-// lanes is how many classes' weights are added in one pass over a text's n-grams.
-const lanes = 32
 
 // Screen is a fitted model. It is safe for concurrent use.
 type Screen struct {
@@ -86,36 +82,12 @@ func scale(kind, squares int) float32 {
 	return kindLength[kind] / float32(math.Sqrt(float64(max(squares, 1))))
 }
 
-// addRows adds the rows at some offsets to scores. Their sums must fit 16 bits.
+// addRows adds the rows at some offsets to scores.
 func (s *Screen) addRows(scores []float32, offsets []uint32, factor float32) {
 	for first := 0; first < len(scores); first += lanes {
-		var a, b, c, d byteSums
-		for _, offset := range offsets {
-			row := (*[lanes]byte)(s.rows[first+int(offset):])
-			a, b, c, d = a.plus(row[0:8]), b.plus(row[8:16]), c.plus(row[16:24]), d.plus(row[24:32])
-		}
-		var sums [lanes]uint16
-		for i, eight := range [...]byteSums{a, b, c, d} {
-			eight.unpack(sums[8*i:])
-		}
+		sums := sumRows(s.rows[first:], offsets)
 		for i, sum := range sums[:min(lanes, len(scores)-first)] {
 			scores[first+i] += float32(factor * float32(int(sum)-128*len(offsets)))
 		}
-	}
-}
-
-// byteSums adds eight bytes at once, on any processor. In all, the bytes carry into each other;
-// odd has every second one with room of its own, and taking that away leaves room for the others.
-type byteSums struct{ all, odd uint64 }
-
-func (s byteSums) plus(eight []byte) byteSums {
-	bytes := binary.LittleEndian.Uint64(eight)
-	return byteSums{s.all + bytes, s.odd + bytes>>8&0x00ff00ff00ff00ff}
-}
-
-func (s byteSums) unpack(sums []uint16) {
-	even := s.all - s.odd<<8
-	for i := range 4 {
-		sums[2*i], sums[2*i+1] = uint16(even>>(16*i)), uint16(s.odd>>(16*i))
 	}
 }

@@ -73,6 +73,14 @@ func TestScoresAreThePlainSumOfWeights(t *testing.T) {
 	})
 }
 
+func TestEveryProcessorGetsTheSameSums(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		rows := rapid.SliceOfN(rapid.Byte(), 2*lanes, 2*lanes).Draw(t, "rows")
+		offsets := rapid.SliceOfN(rapid.Uint32Range(0, lanes), 0, 257).Draw(t, "offsets")
+		assert.Equal(t, sumRowsInWords(rows, offsets), sumRows(rows, offsets))
+	})
+}
+
 func TestTheNgramsOfAText(t *testing.T) {
 	// Two words and three pairs; " a", "a ", " a " and the nine runs of " bcd ".
 	grams := read("a bcd")

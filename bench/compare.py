@@ -96,7 +96,14 @@ class Bench:
         self.work.mkdir(parents=True, exist_ok=True)
         if not (self.work / "exported.json").exists():
             say("Exporting the weights, and fitting the n-gram peers")
-            command: list[Any] = [sys.executable, HERE / "export.py", self.work, self.args.model, self.args.data, self.args.device]
+            command: list[Any] = [
+                sys.executable,
+                HERE / "export.py",
+                self.work,
+                self.args.model,
+                self.args.data,
+                self.args.device,
+            ]
             subprocess.run(command, check=True, stdout=sys.stderr)
         (self.work / "exported.json").write_text(json.dumps({"model": str(self.args.model.resolve())}))
         shutil.rmtree(self.work / "screen", ignore_errors=True)

@@ -13,8 +13,8 @@ import (
 // A GPU wants large batches, so this graph takes rows that end in padding: tokens of -1.
 func Half(checkpoint *network.Checkpoint, window int) ([]byte, error) {
 	b := &builder{}
-	real := b.cast(b.node("GreaterOrEqual", input, constant(b, []int32{0})), protos.TensorProto_INT32)
-	lengths := b.nodeWith("", "ReduceSum", []string{real, vector[int64](b, 1)}, intAttribute("keepdims", 0))
+	present := b.cast(b.node("GreaterOrEqual", input, constant(b, []int32{0})), protos.TensorProto_INT32)
+	lengths := b.nodeWith("", "ReduceSum", []string{present, vector[int64](b, 1)}, intAttribute("keepdims", 0))
 	return build(b, half{b, checkpoint.Weights, lengths}, checkpoint, window)
 }
 

@@ -44,7 +44,7 @@ def draw(run: dict[str, Any], path: Path) -> None:
     figure, axes = pyplot.subplots(figsize=(8, 4.2), layout="constrained")
     points = [(statistics.median(e["rates"]), 100 * e["accuracy"], e) for e in run["entrants"]]
     axes.set(xscale="log", xlabel="messages a second", ylabel=f"accuracy on {run['data']}, %")
-    axes.set_xlim(min(p[0] for p in points) / 2, max(p[0] for p in points) * 2)
+    axes.set_xlim(min(p[0] for p in points) / 3, max(p[0] for p in points) * 2)
     axes.scatter(*zip(*(p[:2] for p in points), strict=True), c=[colour(p[2]) for p in points], zorder=3)
     axes.margins(y=0.12)
     axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.0f}"))

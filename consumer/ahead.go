@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"kwanza/consumer/broker"
 )
 
 // Reading ahead keeps an emergency from waiting behind a backlog. It screens every
@@ -41,20 +43,13 @@ type Screener interface {
 // ahead is what reading ahead shares with the pull loop.
 type ahead struct {
 	suspects *suspects
-	// early is the set of places whose results are stored, and which the pull loop has yet to meet.
+	// early is the set of origins whose results are stored, and which the pull loop has yet to meet.
+	// A sequence alone would come again in a stream that is made anew.
 	early sync.Map
 	// swept is when early last lost those that other replicas met.
 	swept time.Time
 	rightOfWay
 }
-
-// place names an event. Its sequence alone would come again in a stream that is made anew.
-type place struct {
-	sequence uint64
-	accepted int64
-}
-
-func (d delivery) place() place { return place{d.Sequence.Stream, d.Timestamp.UnixNano()} }
 
 func (c *Consumer) readAhead(ctx context.Context) {
 	var group sync.WaitGroup
@@ -108,8 +103,8 @@ func (c *Consumer) hurryNext(ctx context.Context) error {
 	}
 	var batch []delivery
 	for _, d := range c.suspects.take(limit, progress.Finished) {
-		if c.streams.Answered(ctx, c.handler.Key(c.event(d)), d.Sequence.Stream) {
-			c.early.Store(d.place(), nil)
+		if event := c.event(d); c.streams.Answered(ctx, c.handler.Key(event), event.Origin.Sequence) {
+			c.early.Store(event.Origin, nil)
 		} else {
 			batch = append(batch, d)
 		}
@@ -133,7 +128,7 @@ func (c *Consumer) hurry(ctx context.Context, batch []delivery) {
 		unstored, _ := c.produce(ctx, batch, c.handleUrgently)
 		for i := range unstored {
 			if !unstored[i] {
-				c.early.Store(batch[i].place(), nil)
+				c.early.Store(c.event(batch[i]).Origin, nil)
 			}
 		}
 	case len(batch) > 1:
@@ -152,7 +147,7 @@ func (c *Consumer) handleUrgently(ctx context.Context, events []Event) ([]Output
 
 // storedEarly acknowledges an event whose result reading ahead has stored, and reports whether it did.
 func (c *Consumer) storedEarly(d delivery) bool {
-	_, stored := c.early.LoadAndDelete(d.place())
+	_, stored := c.early.LoadAndDelete(c.event(d).Origin)
 	if stored {
 		_ = d.Ack() // if it is lost, the event comes again
 	}
@@ -165,7 +160,7 @@ func (c *Consumer) forgetEarly(finished uint64) {
 	}
 	c.swept = time.Now()
 	for key := range c.early.Range {
-		if key.(place).sequence <= finished {
+		if key.(broker.Origin).Sequence <= finished {
 			c.early.Delete(key)
 		}
 	}

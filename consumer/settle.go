@@ -47,7 +47,7 @@ func (c *Consumer) produce(ctx context.Context, batch []delivery, handle handle)
 	for i, output := range outputs {
 		if output.Record.Dead() {
 			dead = append(dead, output.Record)
-		} else if _, overtaken := c.early.LoadAndDelete(batch[i].place()); !overtaken {
+		} else if _, overtaken := c.early.LoadAndDelete(events[i].Origin); !overtaken {
 			results = append(results, output.Record)
 		}
 	}

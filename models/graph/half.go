@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/gomlx/compute-onnx/support/protos"
-	"github.com/gomlx/compute/dtypes/float16"
 
 	"kwanza/models/network"
 )
@@ -15,41 +14,15 @@ func Half(checkpoint *network.Checkpoint, window int) ([]byte, error) {
 	b := &builder{}
 	present := b.cast(b.node("GreaterOrEqual", input, constant(b, []int32{0})), protos.TensorProto_INT32)
 	lengths := b.nodeWith("", "ReduceSum", []string{present, vector[int64](b, 1)}, intAttribute("keepdims", 0))
-	return build(b, half{b, checkpoint.Weights, lengths}, checkpoint, window)
+	return build(b, half{float{b, checkpoint.Weights, protos.TensorProto_FLOAT16}, lengths}, checkpoint, window)
 }
 
 type half struct {
-	*builder
-	weights network.Weights
+	float
 	lengths string
 }
 
-func (half) element() protos.TensorProto_DataType { return protos.TensorProto_FLOAT16 }
-
-func (h half) floats(data []float32, shape ...int) string {
-	halves := make([]float16.Float16, len(data))
-	for i, value := range data {
-		halves[i] = float16.FromFloat32(value)
-	}
-	return constant(h.builder, halves, shape...)
-}
-
-func (h half) lookUp() string {
-	table := h.weights[network.WordEmbeddings+".weight"]
-	return h.node("Gather", h.floats(table.Data, table.Shape...), input)
-}
-
-func (h half) multiply(x, name string) string {
-	weight := h.weights[name+".weight"].Transposed()
-	return h.node("MatMul", x, h.floats(weight.Data, weight.Shape...))
-}
-
-// dense leaves its bias apart, for ONNX Runtime to fuse into the operator that follows.
-func (h half) dense(x, name string) string {
-	bias := h.weights[name+".bias"]
-	return h.node("Add", h.multiply(x, name), h.floats(bias.Data, bias.Shape...))
-}
-
+// project leaves the biases to the attention operator, which adds them as it transposes.
 func (h half) project(queries, context, name string) []string {
 	bias := slices.Concat(h.weights[name+".query.bias"].Data, h.weights[name+".key.bias"].Data, h.weights[name+".value.bias"].Data)
 	return []string{

@@ -20,7 +20,7 @@ type Screen struct {
 	unknownRarity uint8
 	// rows hold each key's weights, times its rarity, plus 128. Each is padded to a multiple of lanes.
 	rows []uint8
-	// slots find a key's row by open addressing, in a third of a map's time.
+	// slots find a key's row by open addressing.
 	slots []slot
 }
 

@@ -46,6 +46,16 @@ linters:
           files: ["**/models/train/*.go"]
           allow: [kwanza/triage$, kwanza/models, kwanza/eval$]
           deny: *other-rooms
+        label:
+          list-mode: lax
+          files: ["**/models/label/*.go"]
+          allow: [kwanza/triage$, kwanza/models$, kwanza/models/dataset$, kwanza/models/screen$, kwanza/models/train$, kwanza/eval$]
+          deny: *other-rooms
+        report:
+          list-mode: lax
+          files: ["**/eval/report/*.go"]
+          allow: [kwanza/triage$, kwanza/eval$]
+          deny: *other-rooms
         starter:
           list-mode: lax
           files: ["**/models/starter/*.go"]

@@ -16,23 +16,26 @@ type Reader struct {
 // FitWeights returns a factor for each reader's scores, under whose sum the true classes are likeliest.
 func FitWeights(classes []int, readers ...Reader) []float64 {
 	weights := make([]float64, len(readers))
-	// The loss is convex, so each weight in turn can be searched with those after it at their best.
-	var best func(from int) float64
-	best = func(from int) float64 {
-		if from == len(readers) {
-			return LogLoss(classes, weights, readers...)
+	// The loss is smooth and convex, so the best of each weight in turn leads to the best of all.
+	const mostSweeps = 20
+	for sweep, moved := 0, true; moved && sweep < mostSweeps; sweep++ {
+		moved = false
+		for r, reader := range readers {
+			before := weights[r]
+			weights[r] = goldenSection(func(weight float64) float64 {
+				weights[r] = weight
+				return LogLoss(classes, weights, readers...)
+			}, reader.Least, reader.Most)
+			moved = moved || len(readers) > 1 && math.Abs(weights[r]-before) > 0.01
 		}
-		at := func(weight float64) float64 { weights[from] = weight; return best(from + 1) }
-		return at(goldenSection(at, readers[from].Least, readers[from].Most))
 	}
-	best(0)
 	return weights
 }
 
 // goldenSection finds the minimum of a convex function, to three decimals.
 func goldenSection(f func(float64) float64, low, high float64) float64 {
 	a, b := high-(high-low)/math.Phi, low+(high-low)/math.Phi
-	for atA, atB := f(a), f(b); high-low > 0.002*high; {
+	for atA, atB := f(a), f(b); high-low > 0.002; {
 		if atA < atB {
 			high, b, atB = b, a, atA
 			a = high - (high-low)/math.Phi

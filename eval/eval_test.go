@@ -21,6 +21,7 @@ func TestWeightedF1CountsLabelsByTheirSize(t *testing.T) {
 	scores := Score([]Outcome{{Want: "a", Got: "a"}, {Want: "a", Got: "a"}, {Want: "a", Got: "a"}, {Want: "b", Got: "c"}})
 	assert.InDelta(t, 0.75, scores.WeightedF1, 1e-9)
 	assert.InDelta(t, 0.5, scores.MacroF1, 1e-9)
+	assert.InDeltaSlice(t, []float64{0.75, 0.75}, []float64{scores.WeightedPrecision, scores.WeightedRecall}, 1e-9)
 }
 
 func TestAWeightMakesConfidenceEqualAccuracy(t *testing.T) {

@@ -15,9 +15,11 @@ type Outcome struct {
 type Scores struct {
 	Messages int     `json:"messages"`
 	Accuracy float64 `json:"accuracy"`
-	// WeightedF1 counts each label by its number of messages, and MacroF1 counts all alike.
-	WeightedF1 float64 `json:"weighted_f1"`
-	MacroF1    float64 `json:"macro_f1"`
+	// The weighted scores count each label by its number of messages, and MacroF1 counts all alike.
+	WeightedPrecision float64 `json:"weighted_precision"`
+	WeightedRecall    float64 `json:"weighted_recall"`
+	WeightedF1        float64 `json:"weighted_f1"`
+	MacroF1           float64 `json:"macro_f1"`
 	// BalancedAccuracy is the mean of the labels' recalls.
 	BalancedAccuracy float64      `json:"balanced_accuracy"`
 	Classes          []ClassScore `json:"classes"`
@@ -53,7 +55,10 @@ func Score(outcomes []Outcome) Scores {
 			F1:        share(2*right[label], wanted[label]+given[label]),
 		}
 		s.Classes = append(s.Classes, class)
-		s.WeightedF1 += class.F1 * share(class.Messages, len(outcomes))
+		weight := share(class.Messages, len(outcomes))
+		s.WeightedPrecision += class.Precision * weight
+		s.WeightedRecall += class.Recall * weight
+		s.WeightedF1 += class.F1 * weight
 		s.MacroF1 += class.F1 / float64(len(wanted))
 		s.BalancedAccuracy += class.Recall / float64(len(wanted))
 	}

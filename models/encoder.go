@@ -67,7 +67,7 @@ func (e *encoder) read(ctx context.Context, texts []string) ([][]native.Window, 
 func (e *encoder) tokenize(ctx context.Context, texts []string) ([][]native.Window, error) {
 	defer triage.TimeStage(ctx, "tokenize")()
 	return iter.MapErr(texts, func(text *string) ([]native.Window, error) {
-		return e.tokenizer.Windows(triage.Normalize(*text), e.window)
+		return e.tokenizer.Windows(triage.ModelText(*text), e.window)
 	})
 }
 

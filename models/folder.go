@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"kwanza/models/screen"
 	"kwanza/triage"
@@ -33,8 +34,8 @@ const (
 // Folder is a model as it is stored, less its float checkpoint.
 type Folder struct {
 	Manifest
-	Ngrams      *screen.Screen
-	Calibration []triage.Scored
+	Ngrams   *screen.Screen
+	Evidence triage.Evidence
 	// ONNX and Tokenizer are the encoder, if there is one.
 	ONNX, Tokenizer []byte
 }
@@ -66,10 +67,10 @@ func ReadFolder(dir fs.FS) (*Folder, error) {
 	if f.Ngrams.Classes() != len(f.Intents) {
 		return nil, fmt.Errorf("%s lists %d intents, but %s scores %d", ManifestFile, len(f.Intents), screenFile, f.Ngrams.Classes())
 	}
-	if err := json.Unmarshal(calibration, &f.Calibration); err != nil {
+	if err := json.Unmarshal(calibration, &f.Evidence); err != nil {
 		return nil, fmt.Errorf("%s: %w", calibrationFile, err)
 	}
-	for _, example := range f.Calibration {
+	for _, example := range slices.Concat(f.Evidence.Tuning, f.Evidence.Calibration) {
 		if len(example.Probabilities) != len(f.Intents) || example.Screen != nil && len(example.Screen) != len(f.Intents) {
 			return nil, fmt.Errorf("%s does not score the %d intents of %s", calibrationFile, len(f.Intents), ManifestFile)
 		}
@@ -79,7 +80,7 @@ func ReadFolder(dir fs.FS) (*Folder, error) {
 
 // Write stores the folder in dir, which must exist.
 func (f *Folder) Write(dir string) error {
-	calibration, err := json.Marshal(f.Calibration)
+	calibration, err := json.Marshal(f.Evidence)
 	if err != nil {
 		return err
 	}

@@ -33,6 +33,8 @@ type ScreenSettings struct {
 	Weight float64 `json:"weight"`
 	// FamiliarFrom is the share of known n-grams from which a text is familiar.
 	FamiliarFrom float64 `json:"familiar_from"`
+	// FitsFrom is the [Fit] from which it is.
+	FitsFrom float64 `json:"fits_from"`
 }
 
 // EncoderSettings turn the encoder's logits into a reading. It has one for each intent, and a last for "none of these".
@@ -46,15 +48,21 @@ type EncoderSettings struct {
 	// Weight multiplies the logits that give the probability of "none of these".
 	Weight float64 `json:"weight"`
 	// UnfamiliarFrom is that probability from which a text is unfamiliar.
-	UnfamiliarFrom float64     `json:"unfamiliar_from"`
-	Blend          Blend       `json:"blend"`
-	References     []Reference `json:"references"`
+	UnfamiliarFrom float64 `json:"unfamiliar_from"`
+	// FitsFrom is the blend's [Fit] below which a text is unfamiliar too.
+	FitsFrom float64 `json:"fits_from"`
+	// NoNoise marks an encoder that never learned "none of these". The screen then says what is gibberish.
+	NoNoise    bool        `json:"no_noise,omitzero"`
+	Blend      Blend       `json:"blend"`
+	References []Reference `json:"references"`
 }
 
 // Blend multiplies each reader's scores before they are added.
 type Blend struct {
 	Screen  float64 `json:"screen"`
 	Encoder float64 `json:"encoder"`
+	// Offsets, if any, are added as well. They take back what class weights did to each intent's odds.
+	Offsets []float32 `json:"offsets,omitempty"`
 }
 
 // ReadManifest reads a model folder's model.json.
@@ -75,6 +83,8 @@ func ReadManifest(dir fs.FS) (m Manifest, err error) {
 		return m, fmt.Errorf("%s is damaged: it lacks its format, intents or screen", ManifestFile)
 	case e != nil && (e.Window < MinWindow || min(e.Weight, e.Blend.Screen, e.Blend.Encoder) <= 0 || len(e.References) == 0):
 		return m, fmt.Errorf("%s is damaged: its encoder lacks its window, weights or references", ManifestFile)
+	case e != nil && len(e.Blend.Offsets) != 0 && len(e.Blend.Offsets) != len(m.Intents):
+		return m, fmt.Errorf("%s is damaged: it has not one offset for each intent", ManifestFile)
 	}
 	return m, nil
 }
@@ -83,7 +93,7 @@ func ReadManifest(dir fs.FS) (m Manifest, err error) {
 func (m Manifest) id() string {
 	settings := fmt.Append(nil, m.SHA256, m.Intents, m.Screen)
 	if e := m.Encoder; e != nil {
-		settings = fmt.Append(settings, e.Window, e.Weight, e.UnfamiliarFrom, e.Blend)
+		settings = fmt.Append(settings, e.Window, e.Weight, e.UnfamiliarFrom, e.FitsFrom, e.NoNoise, e.Blend)
 	}
 	return m.Name + "@" + checksum(settings)[:8]
 }

@@ -41,7 +41,7 @@ func Open(ctx context.Context, folder *Folder, device native.Device) (*Model, er
 func New(folder *Folder, device native.Device) (model *Model, err error) {
 	model = &Model{
 		Manifest: folder.Manifest, screen: folder.Ngrams,
-		card: triage.Card{ID: folder.id(), Intents: folder.Intents, Calibration: folder.Calibration},
+		card: triage.Card{ID: folder.id(), Intents: folder.Intents, Evidence: folder.Evidence},
 	}
 	if folder.Encoder != nil {
 		if model.encoder, err = newEncoder(folder, device); err != nil {
@@ -80,7 +80,7 @@ func (m *Model) predict(windows []Scores) triage.Prediction {
 
 // ScreenScores returns the screen's scores for each window of a text.
 func (m *Model) ScreenScores(text string) (windows []Scores) {
-	text = triage.Normalize(text)
+	text = triage.ModelText(text)
 	if text == "" {
 		return nil
 	}

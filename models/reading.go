@@ -17,21 +17,29 @@ type Scores struct {
 
 // Read turns one window's scores into calibrated probabilities.
 func (m *Manifest) Read(scores Scores) triage.Reading {
+	gibberish := scores.Known < m.Screen.FamiliarFrom
 	if scores.Encoder == nil {
-		return triage.Reading{
-			Probabilities: Softmax(scores.Screen, m.Screen.Weight),
-			Unfamiliar:    scores.Known < m.Screen.FamiliarFrom, By: triage.ByScreen,
-		}
+		probabilities := Softmax(scores.Screen, m.Screen.Weight)
+		return triage.Reading{Probabilities: probabilities, Unfamiliar: gibberish || Fit(probabilities) < m.Screen.FitsFrom, By: triage.ByScreen}
 	}
-	blend, blended := m.Encoder.Blend, make([]float32, len(m.Intents))
+	e, blended := m.Encoder, make([]float32, len(m.Intents))
+	copy(blended, e.Blend.Offsets)
 	for i := range blended {
-		blended[i] = float32(blend.Screen)*scores.Screen[i] + float32(blend.Encoder)*scores.Encoder[i]
+		blended[i] += float32(e.Blend.Screen)*scores.Screen[i] + float32(e.Blend.Encoder)*scores.Encoder[i]
 	}
-	probabilities, none := Softmax(blended, 1), m.Encoder.None(scores.Encoder)
+	probabilities, none := Softmax(blended, 1), e.None(scores.Encoder)
 	for i := range probabilities {
 		probabilities[i] *= 1 - none
 	}
-	return triage.Reading{Probabilities: probabilities, Unfamiliar: none >= m.Encoder.UnfamiliarFrom, By: triage.ByEncoder}
+	unfamiliar := none >= e.UnfamiliarFrom || e.NoNoise && gibberish || Fit(probabilities) < e.FitsFrom
+	return triage.Reading{Probabilities: probabilities, Unfamiliar: unfamiliar, By: triage.ByEncoder}
+}
+
+// Fit is the probability of the two likeliest intents. Doubt between two leaves
+// it high, while a text on a subject that no intent covers scatters it over many.
+func Fit(probabilities []float64) float64 {
+	first, second := triage.TopTwo(probabilities)
+	return first + second
 }
 
 // None is the probability that no intent fits.

@@ -27,6 +27,8 @@ type Evaluation struct {
 	ReadAhead *float64 `json:"read_ahead,omitzero"`
 	// Gate is left out if the gate is shut.
 	Gate *GateCost `json:"gate,omitzero"`
+	// MissRates are there if they were asked for.
+	MissRates []MissRate `json:"miss_rates,omitzero"`
 	// UnknownLabels are no intent of the model. Their messages count as wrong.
 	UnknownLabels []string `json:"unknown_labels"`
 }
@@ -47,6 +49,7 @@ type GateCost struct {
 // Evaluate runs labelled messages through the pipeline.
 func (e *Engine) Evaluate(ctx context.Context, examples []dataset.Example) (Evaluation, error) {
 	report := Evaluation{Model: e.Model.Card().ID, Urgencies: map[triage.Urgency]float64{}}
+	examples = e.respelled(examples)
 	danger := e.Config.Policy().Danger
 	var outcomes []eval.Outcome
 	var caught, alarmed, suspected []bool
@@ -85,6 +88,13 @@ func (e *Engine) Evaluate(ctx context.Context, examples []dataset.Example) (Eval
 	report.ReadAhead = shareTrue(suspected)
 	report.UnknownLabels = slices.DeleteFunc(dataset.Labels(examples), func(label string) bool { return slices.Contains(e.Model.Intents, label) })
 	return report, nil
+}
+
+// respelled returns examples whose labels are spelled as the model's intents are.
+func (e *Engine) respelled(examples []dataset.Example) []dataset.Example {
+	examples = slices.Clone(examples)
+	dataset.Respell(examples, e.Model.Intents)
+	return examples
 }
 
 // weighGate has the whole model read what the gate settled. Each example is this share of all.

@@ -27,17 +27,17 @@ func TestTheStarterIsSmallAndFitsItsData(t *testing.T) {
 
 	folder, err := models.ReadFolder(starter.Model())
 	require.NoError(t, err)
-	examples, err := dataset.Labelled("../models/starter/data")
+	set, err := dataset.Labelled(dataset.Columns{}, "../models/starter/data")
 	require.NoError(t, err)
-	assert.Equal(t, dataset.Labels(examples), folder.Intents)
+	assert.Equal(t, dataset.Labels(set.Examples), folder.Intents)
 	assert.Contains(t, folder.Notice, "starter")
 }
 
 func TestNoTextIsRepeatedInTheStartersDataOrSamples(t *testing.T) {
-	examples, err := dataset.Labelled("../models/starter/data")
+	set, err := dataset.Labelled(dataset.Columns{}, "../models/starter/data")
 	require.NoError(t, err)
 	seen := map[string]bool{}
-	for _, text := range slices.Concat(dataset.Texts(examples), starter.Samples()) {
+	for _, text := range slices.Concat(dataset.Texts(set.Examples), starter.Samples()) {
 		assert.False(t, seen[triage.Normalize(text)], text)
 		seen[triage.Normalize(text)] = true
 	}

@@ -10,7 +10,7 @@ const (
 	gateLoss = 0.003
 	// gateMisses is the share of the whole model's alarms that the gate may be expected to hide.
 	gateMisses = 1.0 / 1000
-	// GateEvidence is the fewest calibration messages on which a gate opens.
+	// GateEvidence is the fewest tuning messages on which a gate opens.
 	GateEvidence = 200
 )
 
@@ -20,20 +20,20 @@ type Gate struct {
 	Lead float64
 	// SafeBelow is the screen's probability of an urgent intent from which the encoder must read the text.
 	SafeBelow float64
-	// Settled is the share of the calibration messages that the gate settles, and Loss the accuracy that it is expected to cost.
+	// Settled is the share of the tuning messages that the gate settles, and Loss the accuracy that it is expected to cost.
 	Settled, Loss float64
 	urgent        []int
 }
 
 // newGate places the gate's limits. alarm is the least probability of the urgent intents that can raise a message.
-func newGate(calibration []Scored, urgent []int, alarm float64) Gate {
-	candidates := slices.DeleteFunc(slices.Clone(calibration), func(s Scored) bool { return s.Screen == nil })
+func newGate(tuning []Scored, urgent []int, alarm float64) Gate {
+	candidates := slices.DeleteFunc(slices.Clone(tuning), func(s Scored) bool { return s.Screen == nil })
 	if len(candidates) < GateEvidence {
 		return Gate{}
 	}
 	slices.SortStableFunc(candidates, func(a, b Scored) int { return cmp.Compare(lead(b.Screen), lead(a.Screen)) })
 	g := Gate{SafeBelow: 1, urgent: urgent}
-	budget := gateLoss * float64(len(calibration))
+	budget := gateLoss * float64(len(tuning))
 	for i, s := range candidates {
 		if budget -= s.regret(); budget < 0 {
 			break
@@ -46,22 +46,30 @@ func newGate(calibration []Scored, urgent []int, alarm float64) Gate {
 		return Gate{}
 	}
 	if len(urgent) > 0 {
-		g.SafeBelow = min(alarm, g.safeBelow(calibration, [][]int{urgent}, alarm))
+		g.SafeBelow = min(alarm, g.safeBelow(tuning, [][]int{urgent}, alarm))
 		// A few rare intents have too few alarms to show how far the screen can be off, so every intent's count too.
 		var each [][]int
 		for intent := range candidates[0].Screen {
 			each = append(each, []int{intent})
 		}
-		g.SafeBelow = min(g.SafeBelow, g.safeBelow(calibration, each, alarm))
+		g.SafeBelow = min(g.SafeBelow, g.safeBelow(tuning, each, alarm))
 	}
-	for _, s := range candidates {
-		if g.passes(s.Screen) {
-			g.Settled += 1 / float64(len(calibration))
-			g.Loss += s.regret() / float64(len(calibration))
-		}
-	}
+	g.narrow(1, tuning)
 	return g
 }
+
+// narrow sends the encoder whatever the screen finds as urgent as limit, and counts what is still settled.
+func (g *Gate) narrow(limit float64, tuning []Scored) {
+	g.SafeBelow, g.Settled, g.Loss = min(g.SafeBelow, limit), 0, 0
+	for _, s := range tuning {
+		if g.settles(s) {
+			g.Settled += 1 / float64(len(tuning))
+			g.Loss += s.regret() / float64(len(tuning))
+		}
+	}
+}
+
+func (g Gate) settles(s Scored) bool { return s.Screen != nil && g.passes(s.Screen) }
 
 // regret is the chance of a right answer that is lost by taking the screen's. Summed, it is far steadier than a count of mistakes.
 func (s Scored) regret() float64 {
@@ -69,9 +77,9 @@ func (s Scored) regret() float64 {
 }
 
 // safeBelow returns the limit that hides gateMisses of the alarms that each group of intents raises.
-func (g Gate) safeBelow(calibration []Scored, groups [][]int, alarm float64) float64 {
+func (g Gate) safeBelow(tuning []Scored, groups [][]int, alarm float64) float64 {
 	screened, alarms := []float64{}, 0
-	for _, s := range calibration {
+	for _, s := range tuning {
 		for _, group := range groups {
 			if sum(s.Probabilities, group) >= alarm {
 				if alarms++; s.Screen != nil && lead(s.Screen) >= g.Lead {
@@ -104,13 +112,18 @@ func (g Gate) passes(probabilities []float64) bool {
 
 // lead is a better signal than the top probability: the encoder overturns a close second, and seldom a scattered many.
 func lead(probabilities []float64) float64 {
-	var first, second float64
+	first, second := TopTwo(probabilities)
+	return first / second
+}
+
+// TopTwo returns the two greatest probabilities.
+func TopTwo(probabilities []float64) (first, second float64) {
 	for _, p := range probabilities {
 		if p > second {
 			first, second = max(first, p), min(first, p)
 		}
 	}
-	return first / second
+	return first, second
 }
 
 func sum(probabilities []float64, intents []int) (total float64) {

@@ -72,7 +72,7 @@ func TestTheGateSparesTheEncoderAndKeepsAccuracyAndAlarms(t *testing.T) {
 		inputs[i].Message.Text = strconv.Itoa(i)
 	}
 	run := func(policy triage.Policy) []triage.Result {
-		judge, err := triage.NewJudge(policy, triage.Card{Intents: intents, Calibration: simulate(3000, 1)})
+		judge, err := triage.NewJudge(policy, triage.Card{Intents: intents, Evidence: triage.Evidence{Tuning: simulate(3000, 1), Calibration: simulate(3000, 3)}})
 		require.NoError(t, err)
 		results, err := (&triage.Pipeline{Classifier: model, Judge: judge, Router: byUrgency{}}).Triage(t.Context(), inputs)
 		require.NoError(t, err)

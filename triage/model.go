@@ -18,8 +18,15 @@ type Card struct {
 	// ID names the model in results, and changes when its answers could.
 	ID      string
 	Intents []string
-	// Calibration holds the model's scores on labelled messages that it was not trained on.
-	Calibration []Scored
+	Evidence
+}
+
+// Evidence holds a model's scores on labelled messages that it was not trained on.
+type Evidence struct {
+	// Tuning messages chose the model's settings, and place the gate.
+	Tuning []Scored `json:"tuning"`
+	// Calibration messages place the danger threshold, and nothing else.
+	Calibration []Scored `json:"calibration"`
 }
 
 // Scored is a labelled message without its text.

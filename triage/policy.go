@@ -7,14 +7,8 @@ import (
 	"slices"
 )
 
-const (
-	// DefaultMissRate is the share of danger messages that may stay under the threshold.
-	DefaultMissRate = 0.05
-	// MaxThreshold makes the miss rate a ceiling and not a quota: likelier than not is always enough.
-	MaxThreshold = 0.5
-	// doubtfulDanger is where the model counts as unsure. It matters when the threshold lies above it.
-	doubtfulDanger = 0.15
-)
+// doubtfulDanger is where the model counts as unsure. It matters when the threshold lies above it.
+const doubtfulDanger = 0.15
 
 // Policy says what intents and phrases mean for urgency.
 type Policy struct {
@@ -44,15 +38,15 @@ type Judge struct {
 	Gate    Gate
 	// Threshold is the probability of danger from which a message counts as one.
 	Threshold float64
-	// DangerExamples is how many calibration messages Threshold rests on.
+	// DangerExamples counts the danger messages in calibration. With fewer than [ExamplesNeeded], Threshold is a guess.
 	DangerExamples int
 	// FalseAlarms is the share of the other calibration messages that pass Threshold.
 	FalseAlarms float64
 }
 
-// NewJudge derives the danger threshold and the gate from the model's calibration scores.
+// NewJudge derives the danger threshold and the gate from the model's evidence.
 func NewJudge(policy Policy, card Card) (*Judge, error) {
-	j := &Judge{policy: policy, intents: card.Intents, Threshold: MaxThreshold}
+	j := &Judge{policy: policy, intents: card.Intents}
 	for _, intent := range policy.Danger {
 		i := slices.Index(card.Intents, intent)
 		if i < 0 {
@@ -62,8 +56,6 @@ func NewJudge(policy Policy, card Card) (*Judge, error) {
 	}
 	slices.Sort(j.danger)
 	j.danger = slices.Compact(j.danger)
-
-	j.placeThreshold(card.Calibration)
 
 	var urgent []int
 	for i, intent := range card.Intents {
@@ -77,32 +69,8 @@ func NewJudge(policy Policy, card Card) (*Judge, error) {
 		}
 	}
 	j.emergencyRules = slices.DeleteFunc(slices.Clone(policy.Rules), func(rule Rule) bool { return rule.Urgency != Emergency })
-	if !policy.NoGate {
-		j.Gate = newGate(card.Calibration, urgent, min(j.Threshold, doubtfulDanger))
-	}
+	j.calibrate(card.Evidence, urgent)
 	return j, nil
-}
-
-func (j *Judge) placeThreshold(calibration []Scored) {
-	var scores, others []float64
-	for _, example := range calibration {
-		if score, _ := j.sumDanger(example.Probabilities); slices.Contains(j.danger, example.Intent) {
-			scores = append(scores, score)
-		} else {
-			others = append(others, score)
-		}
-	}
-	if j.DangerExamples = len(scores); len(scores) > 0 {
-		// A new danger message ranks below the k-th of n with probability k/(n+1).
-		slices.Sort(scores)
-		k := int(j.policy.MissRate * float64(len(scores)+1))
-		j.Threshold = min(scores[min(max(k, 1), len(scores))-1], MaxThreshold)
-	}
-	for _, score := range others {
-		if score >= j.Threshold {
-			j.FalseAlarms += 1 / float64(len(others))
-		}
-	}
 }
 
 // Decide weighs a text and the model's prediction for it. The most urgent window decides.

@@ -23,7 +23,7 @@ var (
 func newJudge(t require.TestingT, rules []triage.Rule, calibration ...triage.Scored) *triage.Judge {
 	withRules := policy
 	withRules.Rules = rules
-	judge, err := triage.NewJudge(withRules, triage.Card{Intents: intents, Calibration: calibration})
+	judge, err := triage.NewJudge(withRules, triage.Card{Intents: intents, Evidence: triage.Evidence{Tuning: calibration, Calibration: calibration}})
 	require.NoError(t, err)
 	return judge
 }

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// Normalize is the form in which models and rules read a text: lower case,
+// Normalize is the form in which rules read a text, and models once it is masked: lower case,
 // single-spaced, and without control characters, broken bytes or invisible
 // marks. How a message was typed must not change how urgent it is.
 func Normalize(text string) string {

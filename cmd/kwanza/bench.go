@@ -13,12 +13,13 @@ import (
 )
 
 type benchCommand struct {
-	File     string      `aliases:"data" placeholder:"FILE" help:"Messages as JSON Lines, or one a line in a .txt file. Default: the demo's."`
+	File     string      `aliases:"data" placeholder:"FILE" help:"Messages as JSON Lines, CSV, TSV or xlsx, or one a line in a .txt file. Default: the demo's."`
 	Messages int         `default:"5000" help:"How many to time, going round the file. Nothing is cached."`
 	NoStream bool        `help:"Time only the pipeline, without JetStream."`
 	Urgent   string      `placeholder:"TEXT" help:"Also time this emergency, sent behind a backlog of the messages."`
 	Backlog  int         `default:"100000" help:"The length of that backlog."`
 	JSON     bool        `name:"json" help:"Print the figures as JSON."`
+	Table    tableFlags  `embed:""`
 	Engine   engineFlags `embed:""`
 }
 
@@ -26,7 +27,7 @@ func (c *benchCommand) Run(ctx context.Context, log *slog.Logger) error {
 	texts := starter.Samples()
 	if c.File != "" {
 		texts = nil
-		for row, err := range dataset.Rows(c.File) {
+		for row, err := range dataset.Rows(c.File, c.Table.columns()) {
 			if err != nil {
 				return err
 			}

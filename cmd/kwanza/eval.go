@@ -8,19 +8,19 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"kwanza/models/dataset"
 	"kwanza/server"
 )
 
 type evalCommand struct {
-	Data   string      `required:"" placeholder:"PATH" help:"JSON Lines of text and label, or a folder of .jsonl files."`
+	Data   dataFlags   `embed:""`
+	Splits int         `placeholder:"N" help:"Also test the policy's miss rate, and 10%, 5% and 2%, over N random calibration splits."`
 	Float  bool        `help:"Score the float weights, to see what int8 costs."`
 	JSON   bool        `name:"json" help:"Print the scores as JSON."`
 	Engine engineFlags `embed:""`
 }
 
 func (c *evalCommand) Run(ctx context.Context, log *slog.Logger) error {
-	examples, err := dataset.Labelled(c.Data)
+	set, err := c.Data.read()
 	if err != nil {
 		return err
 	}
@@ -30,7 +30,10 @@ func (c *evalCommand) Run(ctx context.Context, log *slog.Logger) error {
 		return err
 	}
 	defer engine.Close()
-	report, err := engine.Evaluate(ctx, examples)
+	report, err := engine.Evaluate(ctx, set.Examples)
+	if err == nil && c.Splits > 0 {
+		report.MissRates, err = engine.TestMissRates(ctx, set.Examples, c.Splits)
+	}
 	if err != nil {
 		return err
 	}
@@ -48,6 +51,7 @@ func printEvaluation(r server.Evaluation) error {
 	}
 	fmt.Fprintf(table, "\n%s on %d messages\n", r.Model, r.Messages)
 	fmt.Fprintf(table, "accuracy\t%.1f%%\nbalanced accuracy\t%.1f%%\n", 100*r.Accuracy, 100*r.BalancedAccuracy)
+	fmt.Fprintf(table, "weighted precision\t%.3f\nweighted recall\t%.3f\n", r.WeightedPrecision, r.WeightedRecall)
 	fmt.Fprintf(table, "weighted F1\t%.3f\nmacro F1\t%.3f\nunfamiliar\t%.1f%%\n", r.WeightedF1, r.MacroF1, 100*r.Unfamiliar)
 	if r.DangerRecall != nil {
 		fmt.Fprintf(table, "danger recall\t%.1f%%\n", 100**r.DangerRecall)
@@ -61,6 +65,12 @@ func printEvaluation(r server.Evaluation) error {
 	if g := r.Gate; g != nil {
 		fmt.Fprintf(table, "\nThe gate settled %.1f%% of the messages. Without it, accuracy is %.1f%%.\n", 100*g.Settled, 100*g.UngatedAccuracy)
 		fmt.Fprintf(table, "It hid %d of %d danger flags, and %d of %d unfamiliar texts.\n", g.FlagsLost, g.Flagged, g.UnfamiliarLost, g.Unfamiliar)
+	}
+	if len(r.MissRates) > 0 {
+		fmt.Fprintln(table, "\nstated miss rate\tmissed\tstandard error\tfalse alarms\tthreshold")
+	}
+	for _, m := range r.MissRates {
+		fmt.Fprintf(table, "%.3g%%\t%.2f%%\t%.2f\t%.1f%%\t%.3f\n", 100*m.Stated, 100*m.Missed, 100*m.Error, 100*m.FalseAlarms, m.Threshold)
 	}
 	if len(r.UnknownLabels) > 0 {
 		fmt.Fprintf(table, "\nThe model lacks these labels, so their messages count as wrong: %s\n", printable(strings.Join(r.UnknownLabels, ", ")))

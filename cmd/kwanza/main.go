@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"kwanza/models/train"
 )
 
 type commands struct {
@@ -26,6 +28,8 @@ type commands struct {
 
 	Train trainCommand `cmd:"" group:"Models" help:"Fine-tune a model on labelled messages."`
 	Eval  evalCommand  `cmd:"" group:"Models" help:"Score a model on labelled messages."`
+	Label labelCommand `cmd:"" group:"Models" help:"Find wrong labels, and the messages most worth labelling."`
+	Model modelCommand `cmd:"" group:"Models" help:"Import a classifier that was trained elsewhere."`
 	Bench benchCommand `cmd:"" group:"Models" help:"Time a model, alone and through JetStream."`
 }
 
@@ -37,6 +41,7 @@ func main() {
 	}
 	command := kong.Parse(&commands{},
 		kong.Name("kwanza"), kong.Description("Reads messages from NATS JetStream, and puts the urgent ones first."),
+		kong.Vars{"small_encoder": train.SmallEncoder},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(slog.New(slog.NewTextHandler(os.Stderr, nil))))
 	err := command.Run()

@@ -53,7 +53,7 @@ func TestAScreenAloneTrainsAndServesWithoutONNXRuntime(t *testing.T) {
 func TestAGateIsPlacedOnDevReportedAndCanBeShut(t *testing.T) {
 	u := newUser(t)
 	const dev = "dev.jsonl"
-	u.write(dev, strings.Repeat(string(must(os.ReadFile(testdata+"/bank.jsonl"))), 3))
+	u.write(dev, strings.Repeat(string(must(os.ReadFile(testdata+"/bank.jsonl"))), 6))
 	assert.Contains(t, u.run("train", "intents", "--data", testdata+"/bank.jsonl", "--dev", dev, "--encoder", testdata+"/bert",
 		"--epochs", "10", "--batch", "16", "--rate", "3e-3", "--out", "bank"), "The gate settles")
 	policy := "model: bank\nintents: {stolen_card: emergency, balance: normal, opening_hours: low}\n"
@@ -61,7 +61,7 @@ func TestAGateIsPlacedOnDevReportedAndCanBeShut(t *testing.T) {
 	var report server.Evaluation
 	require.NoError(t, json.Unmarshal([]byte(u.run("eval", "--data", dev, "--json")), &report))
 	assert.InDelta(t, 2.0/3, report.Gate.Settled, 0.1)
-	assert.Equal(t, []int{90, 0}, []int{report.Gate.Flagged, report.Gate.FlagsLost})
+	assert.Equal(t, []int{180, 0}, []int{report.Gate.Flagged, report.Gate.FlagsLost})
 
 	deciders := func() []triage.Decider {
 		results := u.results("triage", "what is my balance", "my card was stolen")

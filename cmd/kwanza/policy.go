@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"math"
 	"os"
 	"path/filepath"
 
@@ -16,6 +15,7 @@ import (
 	"kwanza/models"
 	"kwanza/models/starter"
 	"kwanza/server"
+	"kwanza/triage"
 )
 
 type initCommand struct {
@@ -87,11 +87,13 @@ func (c *checkCommand) Run(ctx context.Context, log *slog.Logger) error {
 		fmt.Println("No intent is a danger, so only rules and unfamiliar text raise a message.")
 		return nil
 	}
-	fmt.Printf("%d danger intents. For a miss rate of %.3g%% the threshold is %.3f, from %d calibration messages.\n",
+	fmt.Printf("%d danger intents. For a miss rate of %.3g%% the threshold is %.3f, from %d danger messages that chose nothing else.\n",
 		len(policy.Danger), 100*policy.MissRate, judge.Threshold, judge.DangerExamples)
-	fmt.Printf("%.1f%% of the other calibration messages pass it, as false alarms.\n", 100*judge.FalseAlarms)
-	if needed := int(math.Ceil(1/policy.MissRate)) - 1; judge.DangerExamples < needed {
-		fmt.Printf("That is too few to keep this miss rate, which needs %d. Train with more danger messages in --dev.\n", needed)
+	fmt.Printf("%.1f%% of the other messages pass it, as false alarms.\n", 100*judge.FalseAlarms)
+	if needed := triage.ExamplesNeeded(policy.MissRate); judge.DangerExamples < needed {
+		fmt.Printf("That rate cannot be promised: it needs %d such messages, so %d more. Half of dev calibrates, so add %d to --dev and train again.\n",
+			needed, needed-judge.DangerExamples, 2*(needed-judge.DangerExamples))
+		fmt.Println("Until then the threshold is the best guess from all of dev.")
 	}
 	return nil
 }

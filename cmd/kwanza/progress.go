@@ -7,10 +7,12 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+
+	"kwanza/models/train"
 )
 
 // logEvery is how often progress is written to a file or pipe, where a bar cannot be redrawn.
-const logEvery = 30 * time.Second
+const logEvery = time.Minute
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
@@ -22,13 +24,17 @@ type trainingProgress struct {
 	loggedDone int
 }
 
-func (p *trainingProgress) Stage(description string) { p.println(description) }
+func (p *trainingProgress) Stage(description string) {
+	p.println(description)
+	p.bar, p.logged, p.loggedDone = nil, time.Time{}, 0
+}
 
 func (p *trainingProgress) Step(done, total int) {
 	if isTerminal(os.Stderr) {
 		if p.bar == nil {
 			p.bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionClearOnFinish())
 		}
+		p.bar.ChangeMax(total)
 		_ = p.bar.Set(done)
 		return
 	}
@@ -38,17 +44,9 @@ func (p *trainingProgress) Step(done, total int) {
 	}
 	if p.loggedDone > 0 {
 		left := time.Duration(float64(elapsed) * float64(total-done) / float64(done-p.loggedDone))
-		p.println(fmt.Sprintf("  %d%%, about %s left", 100*done/total, left.Round(10*time.Second)))
+		p.println(fmt.Sprintf("  %d%%, about %s left of this stage", 100*done/total, train.Roughly(left)))
 	}
 	p.logged, p.loggedDone = time.Now(), done
-}
-
-func (p *trainingProgress) Epoch(epoch int, loss, devScore float64, best bool) {
-	line := fmt.Sprintf("  epoch %d: loss %.3f, dev accuracy %.1f%%", epoch, loss, 100*devScore)
-	if best {
-		line += ", the best so far"
-	}
-	p.println(line)
 }
 
 func (p *trainingProgress) println(line string) {

@@ -19,11 +19,12 @@ const defaultSender = "cli"
 
 type sendCommand struct {
 	Text   []string      `arg:"" optional:"" help:"The message."`
-	File   string        `placeholder:"FILE" help:"Messages as JSON Lines, or one a line in a .txt file. - is standard input."`
+	File   string        `placeholder:"FILE" help:"Messages as JSON Lines, CSV, TSV or xlsx, or one a line in a .txt file. - is standard input."`
 	From   string        `placeholder:"SENDER" help:"Sender, where a message names none. Default: cli."`
 	RunID  string        `name:"run" placeholder:"NAME" help:"Ask for fresh results, for messages that were sent before."`
 	Wait   time.Duration `default:"5s" help:"How long to wait for the result of TEXT."`
 	JSON   bool          `name:"json" help:"Print that result as JSON."`
+	Table  tableFlags    `embed:""`
 	Client clientFlags   `embed:""`
 }
 
@@ -57,7 +58,7 @@ func (c *sendCommand) Run(ctx context.Context) error {
 
 func (c *sendCommand) sendFile(ctx context.Context, b *broker.Broker) error {
 	sent, err := b.Send(ctx, func(yield func(triage.Message, error) bool) {
-		for row, err := range dataset.Rows(c.File) {
+		for row, err := range dataset.Rows(c.File, c.Table.columns()) {
 			if !yield(c.complete(row.Message), err) {
 				return
 			}

@@ -5,63 +5,102 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"time"
 
-	"kwanza/models/dataset"
 	"kwanza/models/train"
 	"kwanza/triage"
 )
 
 type trainCommand struct {
 	Intents trainIntentsCommand `cmd:"" help:"Train a model that names a message's intent."`
+	Compare compareCommand      `cmd:"" help:"Compare recipes and encoders over seeds and settings."`
+}
+
+// lessonFlags say what a model learns from, and how much.
+type lessonFlags struct {
+	Data        dataFlags     `embed:""`
+	Dev         []string      `sep:"none" placeholder:"PATH" help:"Labelled messages that tune the model and place its threshold. Default: 15% of --data."`
+	Unlabelled  []string      `aliases:"unlabeled" sep:"none" placeholder:"PATH" help:"More messages, without labels, in the same forms or one a line in a .txt file."`
+	Budget      time.Duration `placeholder:"TIME" help:"Finish a model in this time, such as 20m or 8h."`
+	Layers      int           `placeholder:"N" help:"Keep only the encoder's first N layers."`
+	Vocabulary  int           `placeholder:"N" help:"Prune the vocabulary to at most N tokens."`
+	Epochs      *int          `placeholder:"N" help:"Passes over the labelled messages. Default: 5; more for a small set, fewer for a large one."`
+	AdaptEpochs int           `placeholder:"N" help:"Passes over the unlabelled messages in adapting. Default: 2."`
+}
+
+func (f lessonFlags) options() (train.Options, error) {
+	options := train.Options{
+		Started: time.Now(), Budget: f.Budget, Progress: &trainingProgress{},
+		Layers: f.Layers, Vocabulary: f.Vocabulary, Epochs: f.Epochs, AdaptEpochs: f.AdaptEpochs,
+	}
+	labelled, err := f.Data.read()
+	if err != nil {
+		return options, err
+	}
+	dev, err := f.Data.Labels.labelled(f.Dev...)
+	if err != nil {
+		return options, err
+	}
+	options.Train, options.Dev = labelled.Examples, dev.Examples
+	options.Unlabelled, err = f.Data.Labels.unlabelled(f.Unlabelled)
+	return options, err
+}
+
+// folderFlags describe a model folder to write.
+type folderFlags struct {
+	Out    string `required:"" placeholder:"DIR" help:"Model folder to write."`
+	Window int    `placeholder:"N" help:"Most tokens read at once; longer texts are read in several windows. Default: 64."`
+	Seed   int64  `default:"1" help:"Seed of the split, the order and dropout."`
+	NoGate bool   `help:"Give the model no gate and no early exit. For data that is not real traffic."`
+	Name   string `help:"The model's name in results. Default: that of --out."`
+	Notice string `help:"A line shown whenever the model is used."`
+}
+
+func (f folderFlags) apply(options *train.Options) {
+	options.Out, options.Window, options.Seed, options.NoGate = f.Out, f.Window, f.Seed, f.NoGate
+	options.Name, options.Notice = cmp.Or(f.Name, filepath.Base(f.Out)), f.Notice
 }
 
 type trainIntentsCommand struct {
-	Data       string  `required:"" placeholder:"PATH" help:"JSON Lines of text and label, or a folder of .jsonl files."`
-	Dev        string  `placeholder:"FILE" help:"Messages that pick the best epoch and calibrate. Default: 15% of --data."`
-	Out        string  `required:"" placeholder:"DIR" help:"Model folder to write."`
-	Encoder    string  `default:"sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2" placeholder:"NAME_OR_DIR" help:"A BERT, RoBERTa or XLM-R encoder, on Hugging Face or in a folder; none trains a screen alone, in seconds. Default: ${default}."`
-	Layers     int     `placeholder:"N" help:"Keep only the encoder's first N layers."`
-	Vocabulary int     `placeholder:"N" help:"Prune the vocabulary to at most N tokens."`
-	Epochs     *int    `placeholder:"N" help:"Passes over the data. Default: 6, or more for a small set."`
-	Batch      int     `default:"32" help:"Messages a step."`
-	Rate       float64 `placeholder:"RATE" help:"Peak learning rate. Default: by the encoder's size."`
-	Window     int     `placeholder:"N" help:"Most tokens read at once; longer texts are read in several windows. Default: 64."`
-	Seed       int64   `default:"1" help:"Seed of the split, the order and dropout."`
-	NoGate     bool    `help:"Give the model no gate and no early exit. For data that is not real traffic."`
-	Name       string  `help:"The model's name in results. Default: that of --out."`
-	Notice     string  `help:"A line shown whenever the model is used."`
+	Lesson  lessonFlags   `embed:""`
+	Folder  folderFlags   `embed:""`
+	Recipe  *train.Recipe `placeholder:"METHODS" help:"plain, or any of adapt, contrast, weights and self joined by +. Default: self with --unlabelled, or else plain."`
+	Encoder string        `placeholder:"NAME_OR_DIR" help:"A BERT, RoBERTa, XLM-R or mT5 encoder, on Hugging Face or in a folder; none trains a screen alone, in seconds. Default: XLM-R base, or a smaller one if memory or --budget is short."`
+	Batch   int           `placeholder:"N" help:"Messages a step. Default: 32."`
+	Rate    float64       `placeholder:"RATE" help:"Peak learning rate. Default: by the encoder's size."`
 }
 
-func (c *trainIntentsCommand) Run(ctx context.Context) (err error) {
-	options := train.Options{
-		Encoder: c.Encoder, Layers: c.Layers, Vocabulary: c.Vocabulary,
-		Epochs: c.Epochs, Batch: c.Batch, Rate: c.Rate, Window: c.Window, Seed: c.Seed, NoGate: c.NoGate,
-		Name: cmp.Or(c.Name, filepath.Base(c.Out)), Notice: c.Notice, Out: c.Out, Progress: &trainingProgress{},
-	}
-	if options.Train, err = dataset.Labelled(c.Data); err != nil {
+func (c *trainIntentsCommand) Run(ctx context.Context) error {
+	options, err := c.Lesson.options()
+	if err != nil {
 		return err
 	}
-	if c.Dev != "" {
-		if options.Dev, err = dataset.Labelled(c.Dev); err != nil {
-			return err
-		}
-	}
+	c.Folder.apply(&options)
+	options.Recipe, options.Encoder, options.Batch, options.Rate = c.Recipe, c.Encoder, c.Batch, c.Rate
 	report, err := train.Intents(ctx, options)
 	if err != nil {
 		return err
 	}
-	fmt.Printf("Wrote %s. On %d dev messages: accuracy %.1f%%, macro F1 %.3f.\n", c.Out, report.Messages, 100*report.Accuracy, report.MacroF1)
-	if c.Encoder != train.NoEncoder {
+	printNewModel(c.Folder.Out, report)
+	if c.Recipe != nil && c.Recipe.Adapt {
+		fmt.Printf("`--encoder %s` starts another run from the adapted encoder.\n", filepath.Join(c.Folder.Out, train.AdaptedDir))
+	}
+	return nil
+}
+
+func printNewModel(dir string, report train.Report) {
+	fmt.Printf("Wrote %s. On %d dev messages: accuracy %.1f%%, balanced accuracy %.1f%%, weighted F1 %.3f.\n",
+		dir, report.Messages, 100*report.Accuracy, 100*report.BalancedAccuracy, report.WeightedF1)
+	if report.HasEncoder {
 		fmt.Printf("Alone, the screen gets %.1f%% and the int8 encoder %.1f%%.\n", 100*report.Screen, 100*report.Encoder)
 		fmt.Println(describeGate(report.Gate))
 	}
-	fmt.Printf("Next: `kwanza triage --model %s TEXT` to try it, `kwanza init --model %[1]s` to give it a policy.\n", c.Out)
-	return nil
+	fmt.Printf("Next: `kwanza triage --model %s TEXT` to try it, `kwanza init --model %[1]s` to give it a policy.\n", dir)
 }
 
 func describeGate(gate triage.Gate) string {
 	if !gate.Open() {
-		return fmt.Sprintf("There is no gate, so the encoder reads every message. A gate needs %d short dev messages of real traffic.", triage.GateEvidence)
+		return fmt.Sprintf("There is no gate, so the encoder reads every message. A gate needs %d short dev messages of real traffic.", 2*triage.GateEvidence)
 	}
 	return fmt.Sprintf("The gate settles %.1f%% of dev without the encoder, at an expected cost of %.2f point of accuracy.", 100*gate.Settled, 100*gate.Loss)
 }

@@ -17,8 +17,9 @@ import (
 
 type triageCommand struct {
 	Texts  []string    `arg:"" optional:"" name:"text" help:"Messages, each in its own quotes."`
-	File   string      `placeholder:"FILE" help:"Messages as JSON Lines, or one a line in a .txt file. - is standard input."`
+	File   string      `placeholder:"FILE" help:"Messages as JSON Lines, CSV, TSV or xlsx, or one a line in a .txt file. - is standard input."`
 	JSON   bool        `name:"json" help:"Print one result a line, in input order."`
+	Table  tableFlags  `embed:""`
 	Engine engineFlags `embed:""`
 }
 
@@ -35,11 +36,11 @@ func (c *triageCommand) Run(ctx context.Context, log *slog.Logger) error {
 		fmt.Fprintln(os.Stderr, dim("This model has no policy, so every intent is normal. `kwanza init --model DIR` writes one."))
 	}
 
-	rows := dataset.Rows(c.File)
+	rows := dataset.Rows(c.File, c.Table.columns())
 	if c.File == "" {
 		rows = func(yield func(dataset.Row, error) bool) {
 			for i, text := range c.Texts {
-				if !yield(dataset.Row{Message: triage.Message{Text: text}, Line: i + 1}, nil) {
+				if !yield(dataset.Row{Message: triage.Message{Text: text}, Place: dataset.Place{Line: i + 1}}, nil) {
 					return
 				}
 			}

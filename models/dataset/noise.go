@@ -1,7 +1,9 @@
 package dataset
 
 import (
+	"cmp"
 	"math/rand/v2"
+	"slices"
 	"strings"
 )
 
@@ -61,6 +63,12 @@ func Smudge(text string, rng *rand.Rand) string {
 		return Noise(rng) + " " + text
 	}
 	return text + " " + Noise(rng)
+}
+
+// DropWords leaves out each word by a chance, but never all of them.
+func DropWords(text string, chance float64, rng *rand.Rand) string {
+	kept := slices.DeleteFunc(strings.Fields(text), func(string) bool { return rng.Float64() < chance })
+	return cmp.Or(strings.Join(kept, " "), text)
 }
 
 func pick[T any](rng *rand.Rand, choices []T) T { return choices[rng.IntN(len(choices))] }

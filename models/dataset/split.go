@@ -78,7 +78,7 @@ func groupNearDuplicates(examples []Example) [][]Example {
 
 // letterRuns returns the sorted hashes of a text's distinct three-letter runs.
 func letterRuns(text string) []uint64 {
-	runes := []rune("  " + triage.Normalize(text) + " ")
+	runes := []rune("  " + triage.ModelText(text) + " ")
 	var hashes []uint64
 	for i := range len(runes) - 2 {
 		hash := fnv.New64a()

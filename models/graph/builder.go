@@ -26,6 +26,10 @@ func floatAttribute(name string, value float64) attribute {
 	return &protos.AttributeProto{Name: name, Type: protos.AttributeProto_FLOAT, F: float32(value)}
 }
 
+func textAttribute(name, value string) attribute {
+	return &protos.AttributeProto{Name: name, Type: protos.AttributeProto_STRING, S: []byte(value)}
+}
+
 // node adds a standard operator and returns its output.
 func (b *builder) node(op string, inputs ...string) string { return b.nodeWith("", op, inputs) }
 

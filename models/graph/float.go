@@ -46,8 +46,8 @@ func (f float) multiply(x, name string) string {
 
 // dense leaves its bias apart, for ONNX Runtime to fuse into the operator that follows.
 func (f float) dense(x, name string) string {
-	bias := f.weights[name+".bias"]
-	return f.node("Add", f.multiply(x, name), f.floats(bias.Data, bias.Shape...))
+	bias := f.weights.Bias(name)
+	return f.node("Add", f.multiply(x, name), f.floats(bias, len(bias)))
 }
 
 func (f float) project(queries, context, name string) []string {

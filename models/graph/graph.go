@@ -39,14 +39,30 @@ type ops struct {
 	config  network.Config
 	weights network.Weights
 	window  int
+	// distances is what T5 adds to its attention scores, for a whole window.
+	distances string
 }
 
 func build(b *builder, p precision, checkpoint *network.Checkpoint, window int) ([]byte, error) {
-	o := ops{b, p, checkpoint.Config, checkpoint.Weights, window}
+	o := ops{builder: b, precision: p, config: checkpoint.Config, weights: checkpoint.Weights, window: window}
+	if o.config.IsT5() {
+		byHead := o.weights[network.DistanceEmbeddings+".weight"].Rows(o.config.DistanceBuckets(window, window)).Transposed()
+		o.distances = o.floats(byHead.Data, 1, o.config.Heads, window, window)
+	}
 	return b.finish(network.Intents[string](o, checkpoint.Config))
 }
 
 func (o ops) Embed() string {
+	sum := o.lookUp()
+	if !o.config.IsT5() {
+		sum = o.Add(sum, o.positions())
+	}
+	// ONNX Runtime cannot infer this shape, and without it neither fuses later operators nor reuses their buffers.
+	o.graph.ValueInfo = append(o.graph.ValueInfo, valueInfo(sum, o.element(), "batch", "tokens", o.config.Width))
+	return sum
+}
+
+func (o ops) positions() string {
 	segment := o.weights[network.SegmentEmbeddings+".weight"].Row(0)
 	var table []float32
 	for position := range o.window {
@@ -57,27 +73,42 @@ func (o ops) Embed() string {
 		table = append(table, row...)
 	}
 	table = append(table, make([]float32, mostPadding*o.config.Width)...)
-	length := o.nodeWith("", "Shape", []string{input}, intAttribute("start", 1))
-	positions := o.node("Slice", o.floats(table, len(table)/o.config.Width, o.config.Width), vector[int64](o.builder, 0), length)
-	sum := o.Add(o.lookUp(), positions)
-	// ONNX Runtime cannot infer this shape, and without it neither fuses later operators nor reuses their buffers.
-	o.graph.ValueInfo = append(o.graph.ValueInfo, valueInfo(sum, o.element(), "batch", "tokens", o.config.Width))
-	return sum
+	return o.node("Slice", o.floats(table, len(table)/o.config.Width, o.config.Width), vector[int64](o.builder, 0), o.length(input))
+}
+
+func (o ops) length(x string) string {
+	return o.nodeWith("", "Shape", []string{x}, intAttribute("start", 1), intAttribute("end", 2))
 }
 
 func (o ops) Dense(x, name string) string { return o.dense(x, name) }
 
 func (o ops) Attention(queries, context, name string) string {
-	return o.nodeWith(microsoft, "MultiHeadAttention", o.project(queries, context, name), intAttribute("num_heads", o.config.Heads))
+	inputs, attributes := o.project(queries, context, name), []attribute{intAttribute("num_heads", o.config.Heads)}
+	if o.config.IsT5() {
+		ends := o.nodeWith("", "Concat", []string{o.length(queries), o.length(context)}, intAttribute("axis", 0))
+		distances := o.node("Slice", o.distances, vector[int64](o.builder, 0, 0), ends, vector[int64](o.builder, 2, 3))
+		inputs, attributes = append(inputs, "", "", distances), append(attributes, floatAttribute("scale", 1))
+	}
+	return o.nodeWith(microsoft, "MultiHeadAttention", inputs, attributes...)
 }
 
 func (o ops) Norm(x, name string) string {
-	scale, shift := o.floats(o.weights[name+".weight"].Data, o.config.Width), o.floats(o.weights[name+".bias"].Data, o.config.Width)
-	return o.nodeWith("", "LayerNormalization", []string{x, scale, shift}, floatAttribute("epsilon", o.config.Epsilon))
+	scale, epsilon := o.floats(o.weights[name+".weight"].Data, o.config.Width), floatAttribute("epsilon", o.config.Epsilon)
+	if o.config.IsT5() {
+		return o.nodeWith("", "SimplifiedLayerNormalization", []string{x, scale}, epsilon)
+	}
+	return o.nodeWith("", "LayerNormalization", []string{x, scale, o.floats(o.weights[name+".bias"].Data, o.config.Width)}, epsilon)
+}
+
+func (o ops) Gelu(x string) string {
+	if o.config.IsT5() {
+		return o.nodeWith("", "Gelu", []string{x}, textAttribute("approximate", "tanh"))
+	}
+	return o.node("Gelu", x)
 }
 
 func (o ops) Add(a, b string) string  { return o.node("Add", a, b) }
-func (o ops) Gelu(x string) string    { return o.node("Gelu", x) }
+func (o ops) Mul(a, b string) string  { return o.node("Mul", a, b) }
 func (o ops) Tanh(x string) string    { return o.node("Tanh", x) }
 func (o ops) Dropout(x string) string { return x }
 

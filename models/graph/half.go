@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/gomlx/compute-onnx/support/protos"
@@ -11,6 +12,9 @@ import (
 // Half writes a checkpoint in float16 for a GPU, for texts of up to window tokens.
 // A GPU wants large batches, so this graph takes rows that end in padding: tokens of -1.
 func Half(checkpoint *network.Checkpoint, window int) ([]byte, error) {
+	if checkpoint.Config.IsT5() {
+		return nil, errors.New("a T5 encoder's activations overflow fp16, so it runs on the CPU only")
+	}
 	b := &builder{}
 	present := b.cast(b.node("GreaterOrEqual", input, constant(b, []int32{0})), protos.TensorProto_INT32)
 	lengths := b.nodeWith("", "ReduceSum", []string{present, vector[int64](b, 1)}, intAttribute("keepdims", 0))

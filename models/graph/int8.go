@@ -89,7 +89,7 @@ func (q quantized) round(x, name string) rounded {
 
 // multiply applies a layer. If into is given, the outputs are mapped by those scales.
 func (q quantized) multiply(x rounded, name string, into []scale) string {
-	values, steps, bias := roundLayer(q.weights[name+".weight"], q.weights[name+".bias"].Data, x.scales)
+	values, steps, bias := roundLayer(q.weights[name+".weight"], q.weights.Bias(name), x.scales)
 	for i, s := range into {
 		steps[i], bias[i] = steps[i]/s.step, bias[i]/s.step+s.shift
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func TestACheckpointSurvivesSaving(t *testing.T) {
-	for layout := range layouts {
+	for _, layout := range []string{"bert", "roberta", "xlm-roberta", "t5", "bert-masked", "xlm-roberta-masked"} {
 		checkpoint, err := Load("../testdata/" + layout)
 		require.NoError(t, err)
 		dir := t.TempDir()
@@ -25,9 +25,7 @@ func TestACheckpointSurvivesSaving(t *testing.T) {
 }
 
 func tensorsIn(t *testing.T, dir string) Weights {
-	data, err := os.ReadFile(filepath.Join(dir, WeightsFile))
-	require.NoError(t, err)
-	weights, err := parseSafetensors(data)
+	weights, err := ReadTensors(filepath.Join(dir, WeightsFile))
 	require.NoError(t, err)
 	return weights
 }
@@ -41,7 +39,8 @@ func TestAnUnusableCheckpointIsRefusedWithTheCause(t *testing.T) {
 		edit func(string) string
 		want string
 	}{
-		{ConfigFile, replace(`"bert"`, `"t5"`), `model_type "t5" is not supported; use one of bert, roberta, xlm-roberta`},
+		{ConfigFile, replace(`"bert"`, `"gpt2"`), `model_type "gpt2" is not supported; use one of bert, mt5, roberta, t5, xlm-roberta`},
+		{ConfigFile, replace(`"bert"`, `"t5"`), `feed_forward_proj "relu" is not supported`},
 		{ConfigFile, replace(`"gelu"`, `"relu"`), `hidden_act "relu" is not supported`},
 		{ConfigFile, replace(`"intermediate_size": 48`, `"intermediate_size": 64`), "where config.json implies"},
 		{WeightsFile, func(text string) string { return text[:len(text)/2] }, "may be cut short"},
@@ -80,4 +79,11 @@ func FuzzSafetensorsHoldNoMoreThanTheirBytes(f *testing.F) {
 		}
 		assert.LessOrEqual(t, 2*values, len(file))
 	})
+}
+
+func TestT5BucketsWidenWithDistance(t *testing.T) {
+	rows := Distances{Buckets: 32, Farthest: 128}.DistanceBuckets(200, 200)
+	for distance, want := range map[int]int32{1: 1, 7: 7, 8: 8, 11: 8, 12: 9, 15: 9, 16: 10, 23: 11, 32: 12, 63: 13, 64: 14, 91: 15, 199: 15} {
+		assert.Equal(t, []int32{want, want + 16}, []int32{rows[distance*200], rows[distance]}, distance)
+	}
 }

@@ -2,6 +2,7 @@ package network
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"encoding/json/v2"
 	"errors"
 	"fmt"
@@ -26,29 +27,27 @@ type Config struct {
 	PadToken     int     `json:"pad_token_id"`
 	// Classes names the classifier's outputs by their index, if there is a classifier.
 	Classes map[int]string `json:"id2label,omitzero"`
+	// Problem is "multi_label_classification" or "regression" for a head whose outputs are not one choice.
+	Problem string `json:"problem_type,omitzero"`
+	// Distances is for T5 alone.
+	Distances `json:"-"`
 	// EarlyExit is how many layers before the last every token but the first stops changing. Zero is the network as trained.
 	EarlyExit int `json:"-"`
 }
 
-// layout is what differs between the encoder families.
-type layout struct {
-	// prefix, pooler and classifier are how Hugging Face names a classifier's tensors.
-	prefix, pooler, classifier string
-	// positionsAfterPad: RoBERTa numbers positions from one past its padding token.
-	positionsAfterPad bool
-}
+var errSizes = errors.New("its sizes do not describe an encoder")
 
-var roberta = layout{"roberta.", "classifier.dense", "classifier.out_proj", true}
+func (c Config) family() *family { return layouts[c.Layout] }
 
-var layouts = map[string]layout{
-	"bert":        {"bert.", "bert.pooler.dense", "classifier", false},
-	"roberta":     roberta,
-	"xlm-roberta": roberta,
-}
+// IsT5 reports whether the encoder is laid out as T5's and mT5's are, and not as BERT's.
+func (c Config) IsT5() bool { return c.family() == &t5 }
+
+// HeadSize is the width of one attention head.
+func (c Config) HeadSize() int { return cmp.Or(c.HeadWidth, c.Width/max(c.Heads, 1)) }
 
 // FirstPosition is the row of the position embeddings that a text's first token takes.
 func (c Config) FirstPosition() int {
-	if layouts[c.Layout].positionsAfterPad {
+	if c.family().positionsAfterPad {
 		return c.PadToken + 1
 	}
 	return 0
@@ -66,34 +65,22 @@ func parseConfig(data []byte) (Config, error) {
 		return c, fmt.Errorf("model_type %q is not supported; use one of %s", c.Layout, strings.Join(slices.Sorted(maps.Keys(layouts)), ", "))
 	}
 	switch {
+	case c.IsT5():
+		return parseT5(data)
 	case c.Activation != "gelu":
 		return c, fmt.Errorf("hidden_act %q is not supported, only gelu", c.Activation)
 	case cmp.Or(c.PositionKind, "absolute") != "absolute":
 		return c, fmt.Errorf("position_embedding_type %q is not supported, only absolute", c.PositionKind)
 	case min(c.Layers, c.Heads, c.Width, c.Intermediate, c.Vocabulary, c.Segments, c.MaxTokens()) < 1 || c.PadToken < 0 || c.Width%c.Heads != 0:
-		return c, errors.New("its sizes do not describe an encoder")
+		return c, errSizes
 	}
 	return c, nil
 }
 
-// encoderShapes lists the tensors that an encoder of this size must have.
-func (c Config) encoderShapes() map[string][]int {
-	shapes := map[string][]int{
-		WordEmbeddings + ".weight":     {c.Vocabulary, c.Width},
-		PositionEmbeddings + ".weight": {c.Positions, c.Width},
-		SegmentEmbeddings + ".weight":  {c.Segments, c.Width},
+func (c Config) marshal() ([]byte, error) {
+	var file any = c
+	if c.IsT5() {
+		file = c.asT5()
 	}
-	add := func(name string, shape ...int) { shapes[name+".weight"], shapes[name+".bias"] = shape, shape[:1] }
-	add("embeddings.LayerNorm", c.Width)
-	for i := range c.Layers {
-		name := layerName(i)
-		for _, square := range []string{"self.query", "self.key", "self.value", "output.dense"} {
-			add(name+"attention."+square, c.Width, c.Width)
-		}
-		add(name+"attention.output.LayerNorm", c.Width)
-		add(name+"intermediate.dense", c.Intermediate, c.Width)
-		add(name+"output.dense", c.Width, c.Intermediate)
-		add(name+"output.LayerNorm", c.Width)
-	}
-	return shapes
+	return json.Marshal(file, json.Deterministic(true), jsontext.WithIndent("  "))
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json/v2"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"math"
 	"os"
@@ -32,7 +33,19 @@ var floatTypes = map[string]struct {
 	"F16":  {2, func(b []byte) float32 { return float16.Float16(le.Uint16(b)).Float32() }},
 }
 
-// parseSafetensors returns a file's float tensors, and skips the others.
+// ReadTensors returns the float tensors of a safetensors file, and skips the others.
+func ReadTensors(path string) (Weights, error) {
+	file, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	weights, err := parseSafetensors(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return weights, nil
+}
+
 func parseSafetensors(file []byte) (Weights, error) {
 	if len(file) < 8 || le.Uint64(file) > uint64(len(file)-8) {
 		return nil, errors.New("not a safetensors file, or cut short")
@@ -66,7 +79,8 @@ func parseSafetensors(file []byte) (Weights, error) {
 	return weights, nil
 }
 
-func writeSafetensors(path string, weights Weights) (err error) {
+// WriteTensors writes weights as a safetensors file.
+func WriteTensors(file io.Writer, weights Weights) error {
 	names := slices.Sorted(maps.Keys(weights))
 	header := map[string]any{"__metadata__": map[string]string{"format": "pt"}}
 	offset := 0
@@ -83,15 +97,12 @@ func writeSafetensors(path string, weights Weights) (err error) {
 		headerJSON = append(headerJSON, ' ')
 	}
 
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, file.Close()) }()
 	out := bufio.NewWriter(file)
 	parts := []any{uint64(len(headerJSON)), headerJSON}
 	for _, name := range names {
-		parts = append(parts, weights[name].Data)
+		for some := range slices.Chunk(weights[name].Data, 1<<16) { // binary.Write copies what it is given
+			parts = append(parts, some)
+		}
 	}
 	for _, part := range parts {
 		if err := binary.Write(out, le, part); err != nil {

@@ -1,5 +1,5 @@
 // Package screen is the quick reader: a linear model over the TF-IDF of word
-// and character n-grams. It takes texts as [kwanza/triage.Normalize] leaves them.
+// and character n-grams. It takes texts as [kwanza/triage.ModelText] leaves them.
 package screen
 
 import (

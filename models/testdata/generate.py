@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors.torch import save_file
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
-from transformers import AutoConfig, AutoModelForSequenceClassification
+from transformers import AutoConfig, AutoModelForMaskedLM, AutoModelForSequenceClassification, T5EncoderModel
+from transformers.modeling_outputs import SequenceClassifierOutput
 
 HERE = Path(__file__).parent
 CLASSES = 5
@@ -23,7 +25,35 @@ REAL = [
     "FacebookAI/roberta-base",
     "FacebookAI/xlm-roberta-base",
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "google/flan-t5-small",
 ]
+BERT_SIZES = {
+    "hidden_size": 32,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 4,
+    "intermediate_size": 48,
+    "max_position_embeddings": 66,
+}
+
+
+class T5Classifier(torch.nn.Module):  # type: ignore[misc]
+    """T5's encoder under BERT's head, as kwanza builds it."""
+
+    def __init__(self, encoder: Any) -> None:
+        super().__init__()
+        width = encoder.config.d_model
+        self.base_model = encoder
+        self.pooler = torch.nn.ModuleDict({"dense": torch.nn.Linear(width, width)})
+        self.classifier = torch.nn.Linear(width, CLASSES)
+
+    def forward(self, tokens: Any) -> Any:
+        first = self.base_model(tokens).last_hidden_state[:, 0]
+        return SequenceClassifierOutput(logits=self.classifier(self.pooler["dense"](first).tanh()))
+
+    def save_pretrained(self, folder: Path) -> None:
+        self.base_model.config.save_pretrained(folder)
+        weights = {name.removeprefix("base_model."): weight.data for name, weight in self.named_parameters()}
+        save_file(weights, folder / "model.safetensors")
 
 
 def corpus() -> list[str]:
@@ -36,6 +66,8 @@ def tiny_tokenizer(layout: str) -> Tokenizer:
     """Each layout gets the kind of tokenizer that its real checkpoints have."""
     specials = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
     first, last = "<s>", "</s>"
+    if layout == "t5":
+        specials, first = ["<pad>", "</s>", "<unk>", "<extra_id_0>"], "<pad>"
     if layout == "bert":
         specials, first, last = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"], "[CLS]", "[SEP]"
         tokenizer = Tokenizer(models.WordPiece(unk_token="[UNK]"))
@@ -52,6 +84,10 @@ def tiny_tokenizer(layout: str) -> Tokenizer:
         tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
         trainer = trainers.UnigramTrainer(vocab_size=VOCABULARY, special_tokens=specials, unk_token="<unk>")
     tokenizer.train_from_iterator(corpus(), trainer)
+    return framed(tokenizer, first, last)
+
+
+def framed(tokenizer: Tokenizer, first: str, last: str) -> Tokenizer:
     frame = [(token, tokenizer.token_to_id(token)) for token in (first, last)]
     tokenizer.post_processor = processors.TemplateProcessing(single=f"{first} $A {last}", special_tokens=frame)
     return tokenizer
@@ -72,43 +108,60 @@ def write(path: Path, value: dict[str, Any]) -> None:
     path.write_text(json.dumps(value) + "\n")
 
 
-def tiny(layout: str) -> None:
-    torch.manual_seed(1)
-    tokenizer = tiny_tokenizer(layout)
-    config = AutoConfig.for_model(
-        layout,
-        vocab_size=tokenizer.get_vocab_size(),
-        hidden_size=32,
-        num_hidden_layers=2,
-        num_attention_heads=4,
-        intermediate_size=48,
-        max_position_embeddings=66,
-        num_labels=CLASSES,
-    )
-    model = AutoModelForSequenceClassification.from_config(config)
+def save(model: Any, tokenizer: Tokenizer, folder: Path) -> None:
     # Fresh biases are all 0 and norms all 1, which would hide a mix-up between them.
     with torch.no_grad():
         for weight in model.parameters():
             weight += 0.1 * torch.randn_like(weight)
-    model.save_pretrained(HERE / layout)
-    tokenizer.save(str(HERE / layout / "tokenizer.json"), pretty=False)
+    model.save_pretrained(folder)
+    tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+
+
+def tiny(layout: str) -> None:
+    torch.manual_seed(1)
+    tokenizer = tiny_tokenizer(layout)
+    sizes: dict[str, Any] = {"vocab_size": tokenizer.get_vocab_size(), "num_labels": CLASSES}
+    if layout == "t5":
+        sizes |= {"d_model": 32, "num_layers": 2, "num_heads": 3, "d_kv": 8, "d_ff": 48}
+        model = T5Classifier(T5EncoderModel(AutoConfig.for_model(layout, feed_forward_proj="gated-gelu", **sizes)))
+    else:
+        model = AutoModelForSequenceClassification.from_config(AutoConfig.for_model(layout, **sizes, **BERT_SIZES))
+    save(model, tokenizer, HERE / layout)
     write(HERE / layout / "pytorch.json", answers(model, tokenizer))
+
+
+def masked(layout: str) -> None:
+    """A checkpoint with the head that it was pretrained with, and its loss on each text's first word."""
+    torch.manual_seed(1)
+    tokenizer = tiny_tokenizer(layout)
+    config = AutoConfig.for_model(layout, vocab_size=tokenizer.get_vocab_size(), **BERT_SIZES)
+    model = AutoModelForMaskedLM.from_config(config).eval()
+    save(model, tokenizer, HERE / f"{layout}-masked")
+    tokens = [tokenizer.encode(text).ids for text in TEXTS]
+    losses = [-model(torch.tensor([ids])).logits[0, 1].log_softmax(0)[ids[1]].item() for ids in tokens]
+    write(HERE / f"{layout}-masked" / "pytorch.json", {"tokens": tokens, "loss": sum(losses) / len(losses)})
 
 
 def real(name: str) -> None:
     """A pretrained encoder has no head, so it gets one by a formula that the Go test repeats."""
-    model = AutoModelForSequenceClassification.from_pretrained(name, num_labels=CLASSES)
+    tokenizer = Tokenizer.from_pretrained(name)
+    if "t5" in name:
+        model, tokenizer = T5Classifier(T5EncoderModel.from_pretrained(name)), framed(tokenizer, "<pad>", "</s>")
+    else:
+        model = AutoModelForSequenceClassification.from_pretrained(name, num_labels=CLASSES)
     with torch.no_grad():
         for part, weight in model.named_parameters():
             if "pooler" in part or part.startswith("classifier"):
                 weight.copy_(((torch.arange(weight.numel()) * 7919 % 1009 - 504) / 10000).reshape(weight.shape))
-    result = answers(model, Tokenizer.from_pretrained(name))
+    result = answers(model, tokenizer)
     del result["gradient_norms"]
     write(HERE / "real" / f"{name.split('/')[1]}.json", {"encoder": name, **result})
 
 
 if __name__ == "__main__":
-    for layout in ("bert", "roberta", "xlm-roberta"):
+    for layout in ("bert", "roberta", "xlm-roberta", "t5"):
         tiny(layout)
+    for layout in ("bert", "xlm-roberta"):
+        masked(layout)
     for name in REAL:
         real(name)

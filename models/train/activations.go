@@ -3,7 +3,6 @@ package train
 import (
 	"cmp"
 	"context"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
@@ -12,12 +11,20 @@ import (
 	"kwanza/models/network"
 )
 
+// scaleInputs is how many messages set the int8 scales.
+const scaleInputs = 1024
+
 // sampleInputs picks the inputs that set the int8 scales. Some are joined to
 // fill a window, since a long message reaches positions that short ones never do.
-func sampleInputs(inputs [][]int32, window int, rng *rand.Rand) [][]int32 {
-	const plain, joined = 1024, 32
-	shuffle(inputs, rng)
-	samples := slices.Clone(inputs[:min(plain, len(inputs))])
+func (r *run) sampleInputs() ([][]int32, error) {
+	const joined = 32
+	rng, window := random(r.Seed, forScales), r.Window
+	rows, err := r.encode(withNoise(draw(r.Train, min(scaleInputs, 2*len(r.Train)), rng), rng))
+	if err != nil {
+		return nil, err
+	}
+	inputs := batchOf(rows).inputs
+	samples := slices.Clone(inputs)
 	for range joined {
 		first, last := inputs[0][0], inputs[0][len(inputs[0])-1]
 		long := []int32{first}
@@ -27,12 +34,12 @@ func sampleInputs(inputs [][]int32, window int, rng *rand.Rand) [][]int32 {
 		}
 		samples = append(samples, append(long[:window-1], last))
 	}
-	return samples
+	return samples, nil
 }
 
 // measureActivations runs sample inputs through a checkpoint, to learn the scales that its int8 form needs.
 func measureActivations(ctx context.Context, checkpoint *network.Checkpoint, inputs [][]int32) (map[string]*onnx.Activations, error) {
-	s, err := newSession(checkpoint, inputs, 0)
+	s, err := newSession(checkpoint, inputs)
 	if err != nil {
 		return nil, err
 	}

@@ -13,18 +13,8 @@ import (
 	"kwanza/triage"
 )
 
-// unfamiliarShare of ordinary messages may be taken for unfamiliar. Each costs an agent's early look.
-const unfamiliarShare = 0.02
-
-// Report is how a new model did on dev.
-type Report struct {
-	// Screen and Encoder are each reader's accuracy alone. Encoder is zero if there is none.
-	Screen, Encoder float64
-	// Scores are the whole model's, without the gate.
-	eval.Scores
-	// Gate is what it would be under a policy that makes nothing urgent.
-	Gate triage.Gate
-}
+// Of ordinary messages, these shares may be taken for gibberish, and for another subject. Each costs an agent's early look.
+const gibberishShare, misfitShare = 0.01, 0.03
 
 // sample is a dev message, as the readers scored it.
 type sample struct {
@@ -34,36 +24,13 @@ type sample struct {
 	short        bool
 }
 
-// calibrate finishes a folder from its answers on dev, so that the stored scores are those that serving gives.
-func calibrate(folder *models.Folder, samples []sample, gated bool) (Report, error) {
-	fitScreenSettings(&folder.Screen, samples)
-	if folder.Encoder != nil {
-		fitEncoderSettings(folder.Encoder, samples)
+// scored is what a policy is given of a sample.
+func (s sample) scored(folder *models.Folder, gated bool) triage.Scored {
+	scored := triage.Scored{Intent: s.class, Probabilities: shorten(folder.Read(s.whole).Probabilities)}
+	if screened := folder.Read(s.alone); gated && folder.Encoder != nil && s.short && !screened.Unfamiliar {
+		scored.Screen = shorten(screened.Probabilities)
 	}
-
-	var report Report
-	var outcomes []eval.Outcome
-	for _, s := range samples {
-		whole := folder.Read(s.whole).Probabilities
-		outcomes = append(outcomes, eval.Outcome{Want: folder.Intents[s.class], Got: folder.Intents[top(whole)]})
-		scored := triage.Scored{Intent: s.class, Probabilities: shorten(whole)}
-		if screened := folder.Read(s.alone); gated && folder.Encoder != nil && s.short && !screened.Unfamiliar {
-			scored.Screen = shorten(screened.Probabilities)
-		}
-		folder.Calibration = append(folder.Calibration, scored)
-		if top(s.alone.Screen) == s.class {
-			report.Screen += 1 / float64(len(samples))
-		}
-		if folder.Encoder != nil && top(s.whole.Encoder[:len(folder.Intents)]) == s.class {
-			report.Encoder += 1 / float64(len(samples))
-		}
-	}
-	judge, err := triage.NewJudge(triage.Policy{}, triage.Card{Intents: folder.Intents, Calibration: folder.Calibration})
-	if err != nil {
-		return Report{}, err
-	}
-	report.Scores, report.Gate = eval.Score(outcomes), judge.Gate
-	return report, nil
+	return scored
 }
 
 func scoreDev(ctx context.Context, folder *models.Folder, dev []dataset.Example) (samples []sample, err error) {
@@ -90,9 +57,6 @@ func scoreDev(ctx context.Context, folder *models.Folder, dev []dataset.Example)
 			samples = append(samples, sample{class, bestWindow(alone, class), bestWindow(both[i], class), len(alone) == 1})
 		}
 	}
-	if len(samples) == 0 {
-		return nil, errNothingToCalibrate
-	}
 	return samples, nil
 }
 
@@ -109,33 +73,39 @@ func bestWindow(windows []models.Scores, class int) models.Scores {
 
 // The bounds on weights and limits hold where dev is too small, or too easy, to place them.
 
-func fitScreenSettings(settings *models.ScreenSettings, samples []sample) {
+func fitScreenSettings(folder *models.Folder, samples []sample) {
 	alone := eval.Reader{Scores: column(samples, func(s sample) []float32 { return s.alone.Screen }), Least: 1, Most: 12}
-	settings.Weight = eval.FitWeights(classesOf(samples), alone)[0]
+	folder.Screen.Weight = eval.FitWeights(classesOf(samples), alone)[0]
 	known := column(samples, func(s sample) float64 { return s.alone.Known })
-	settings.FamiliarFrom = min(max(quantile(known, unfamiliarShare), 0.25), 0.85)
+	folder.Screen.FamiliarFrom = min(max(quantile(known, gibberishShare), 0.25), 0.85)
+	folder.Screen.FitsFrom = leastFit(folder, column(samples, func(s sample) models.Scores { return s.alone }))
 }
 
-func fitEncoderSettings(settings *models.EncoderSettings, samples []sample) {
-	logits := encoderReader(samples)
+// fitEncoderSettings takes the weight that each class had in training.
+func fitEncoderSettings(folder *models.Folder, samples []sample, classWeights []float32) {
+	settings, logits := folder.Encoder, encoderReader(samples)
 	settings.Weight = eval.FitWeights(classesOf(samples), logits)[0]
-	settings.UnfamiliarFrom = min(max(quantile(column(logits.Scores, settings.None), 1-unfamiliarShare), 0.002), 0.5)
-	blend := eval.FitWeights(classesOf(samples),
-		eval.Reader{Scores: column(samples, func(s sample) []float32 { return s.whole.Screen }), Least: 0.1, Most: 7},
-		logits)
-	settings.Blend = models.Blend{Screen: blend[0], Encoder: blend[1]}
+	settings.UnfamiliarFrom = min(max(quantile(column(logits.Scores, settings.None), 1-gibberishShare), 0.002), 0.5)
+	readers := []eval.Reader{{Scores: column(samples, func(s sample) []float32 { return s.whole.Screen }), Least: 0.1, Most: 7}, logits}
+	// In theory a weight multiplies its class's odds. A network that learns its messages by heart is bent less, so dev says how much.
+	unbend := column(classWeights[:len(folder.Intents)], func(weight float32) float32 { return -float32(math.Log(float64(weight))) })
+	if slices.Min(unbend) < slices.Max(unbend) {
+		readers = append(readers, eval.Reader{Scores: slices.Repeat([][]float32{unbend}, len(samples)), Most: logits.Most})
+	}
+	blend := eval.FitWeights(classesOf(samples), readers...)
+	if settings.Blend = (models.Blend{Screen: blend[0], Encoder: blend[1]}); len(blend) > 2 {
+		settings.Blend.Offsets = column(unbend, func(offset float32) float32 { return offset * float32(blend[2]) })
+	}
+	settings.FitsFrom = leastFit(folder, column(samples, func(s sample) models.Scores { return s.whole }))
+}
+
+func leastFit(folder *models.Folder, scores []models.Scores) float64 {
+	fits := column(scores, func(s models.Scores) float64 { return models.Fit(folder.Read(s).Probabilities) })
+	return min(quantile(fits, misfitShare), 0.9)
 }
 
 func encoderReader(samples []sample) eval.Reader {
 	return eval.Reader{Scores: column(samples, func(s sample) []float32 { return s.whole.Encoder }), Least: 0.2, Most: 2}
-}
-
-func column[Row, Value any](rows []Row, get func(Row) Value) []Value {
-	values := make([]Value, len(rows))
-	for i, row := range rows {
-		values[i] = get(row)
-	}
-	return values
 }
 
 func classesOf(samples []sample) []int { return column(samples, func(s sample) int { return s.class }) }

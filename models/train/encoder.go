@@ -1,32 +1,75 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/gomlx/go-huggingface/hub"
 
 	"kwanza/models"
+	"kwanza/models/dataset"
+	"kwanza/models/native"
 	"kwanza/models/network"
 )
 
 var hubName = regexp.MustCompile(`^\w[\w.-]*(/\w[\w.-]*)?$`)
 
+// loadEncoder gives the run its checkpoint, cut down as the plan and the options say.
+func (r *run) loadEncoder(ctx context.Context) (err error) {
+	r.Progress.Stage("Loading " + r.plan.Encoder)
+	if err := native.StartRuntime(native.CPU); err != nil {
+		return err
+	}
+	if r.checkpoint, err = LoadEncoder(ctx, r.plan.Encoder); err != nil {
+		return err
+	}
+	longest := r.checkpoint.Config.MaxTokens()
+	if r.Window = cmp.Or(r.Window, min(usualWindow, longest)); r.Window > longest {
+		return fmt.Errorf("--window %d is more than the %d tokens that this encoder can read", r.Window, longest)
+	}
+	if r.plan.Layers != 0 {
+		if err := r.checkpoint.KeepLayers(r.plan.Layers); err != nil {
+			return err
+		}
+	}
+	r.Rate = cmp.Or(r.Rate, usualRate(r.checkpoint.Config))
+	if r.Vocabulary != 0 && r.Vocabulary < r.checkpoint.Config.Vocabulary {
+		if err := prune(r.checkpoint, dataset.Texts(r.Train), r.Vocabulary); err != nil {
+			return err
+		}
+	}
+	r.tokenizer, err = native.NewTokenizer(r.checkpoint.Tokenizer)
+	return err
+}
+
 // LoadEncoder reads a checkpoint folder, a model folder's float weights, or a Hugging Face model by name.
 func LoadEncoder(ctx context.Context, source string) (*network.Checkpoint, error) {
-	dir, err := locate(ctx, source)
+	return load(ctx, source, network.Load, network.WeightsFile)
+}
+
+// loadOutline neither fetches nor reads the weights.
+func loadOutline(ctx context.Context, source string) (*network.Checkpoint, error) {
+	return load(ctx, source, network.LoadOutline)
+}
+
+func load(ctx context.Context, source string, read func(dir string) (*network.Checkpoint, error), files ...string) (*network.Checkpoint, error) {
+	dir, err := locate(ctx, source, append(files, network.ConfigFile, network.TokenizerFile))
 	if err != nil {
 		return nil, err
 	}
-	checkpoint, err := network.Load(dir)
+	checkpoint, err := read(dir)
+	if err == nil {
+		checkpoint.Tokenizer, err = framed(checkpoint.Tokenizer, checkpoint.Config)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("encoder %s: %w", source, err)
 	}
-	checkpoint.Tokenizer, err = withoutLimits(checkpoint.Tokenizer)
-	return checkpoint, err
+	return checkpoint, nil
 }
 
 // encoderName credits the pretrained model, also when a model folder is trained further.
@@ -42,7 +85,7 @@ func isModelFolder(source string) bool {
 	return err == nil
 }
 
-func locate(ctx context.Context, source string) (dir string, err error) {
+func locate(ctx context.Context, source string, files []string) (dir string, err error) {
 	if isModelFolder(source) {
 		return filepath.Join(source, models.FloatDir), nil
 	}
@@ -51,10 +94,9 @@ func locate(ctx context.Context, source string) (dir string, err error) {
 	}
 	repo := hub.New(source).WithAuth(os.Getenv("HF_TOKEN"))
 	repo.Verbosity = 0
-	paths, err := repo.DownloadFilesCtx(ctx, network.ConfigFile, network.TokenizerFile, network.WeightsFile)
+	paths, err := repo.DownloadFilesCtx(ctx, files...)
 	if err != nil {
-		return "", fmt.Errorf("encoder %s is no folder here, and Hugging Face did not give its %s, %s and %s: %w",
-			source, network.ConfigFile, network.TokenizerFile, network.WeightsFile, err)
+		return "", fmt.Errorf("encoder %s is no folder here, and Hugging Face did not give its %s: %w", source, strings.Join(files, " and "), err)
 	}
 	return filepath.Dir(paths[0]), nil
 }

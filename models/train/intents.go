@@ -3,157 +3,158 @@ package train
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/core/tensors"
-	"github.com/gomlx/gomlx/ml/model"
 
 	"kwanza/models/dataset"
-	"kwanza/models/native"
 	"kwanza/models/network"
-	"kwanza/triage"
 )
 
 const (
 	// noneClass follows the intents, and is learned from noise.
 	noneClass = "(none)"
-	// noiseShare of each epoch is noise, and as much again is real messages with noise beside them.
+	// noiseShare of each stage is noise, and as much again is real messages with noise beside them.
 	noiseShare = 0.03
 	// smoothing keeps the model from certainty, since some labels are always wrong.
 	smoothing = 0.05
-	scoreRows = 32
+	// mostChecked of the tuning messages choose among a stage's weights.
+	mostChecked = 512
 )
 
-// encoded is an example as the encoder takes it.
-type encoded struct {
-	tokens []int32
-	class  int
-}
-
-// intentTask is the task of naming a message's intent.
+// intentTask is the task of naming a message's intent. An answer is one class.
 type intentTask struct {
-	intents   []string
-	tokenizer *native.Tokenizer
-	window    int
-	dev       []encoded
-	predict   *model.Exec
+	// weights says how much a message of each class counts.
+	weights []float32
 }
 
-// addHead gives a checkpoint a new classifier, unless it has one for these very intents.
-func addHead(checkpoint *network.Checkpoint, intents []string, rng *rand.Rand) (added bool) {
+// addClassifier gives a checkpoint a new classifier, unless it has one for these very intents.
+func addClassifier(checkpoint *network.Checkpoint, intents []string, rng *rand.Rand) (added bool) {
 	classes := maps.Collect(slices.All(append(slices.Clone(intents), noneClass)))
 	if maps.Equal(classes, checkpoint.Config.Classes) {
 		return false
 	}
 	checkpoint.Config.Classes = classes
-	add := func(name string, outputs int) {
-		weight := make([]float32, outputs*checkpoint.Config.Width)
-		for i := range weight {
-			weight[i] = float32(0.02 * rng.NormFloat64())
-		}
-		checkpoint.Weights[name+".weight"] = network.Tensor{Shape: []int{outputs, checkpoint.Config.Width}, Data: weight}
-		checkpoint.Weights[name+".bias"] = network.Tensor{Shape: []int{outputs}, Data: make([]float32, outputs)}
-	}
-	add(network.Pooler, checkpoint.Config.Width)
-	add(network.Classifier, len(classes))
+	addHead(checkpoint, checkpoint.Config.ClassifierShapes(), rng)
 	return true
 }
 
-// encode gives every window of each example its label. Empty texts drop out.
-func (t *intentTask) encode(examples []dataset.Example) ([]encoded, error) {
-	var all []encoded
-	for _, example := range examples {
-		windows, err := t.tokenizer.Windows(triage.Normalize(example.Text), t.window)
-		if err != nil {
-			return nil, err
+// addHead draws small matrices, and leaves vectors at zero.
+func addHead(checkpoint *network.Checkpoint, shapes network.Shapes, rng *rand.Rand) {
+	for _, name := range slices.Sorted(maps.Keys(shapes)) {
+		shape := shapes[name]
+		data := make([]float32, shape[0])
+		if len(shape) == 2 {
+			data = column(make([]float32, shape[0]*shape[1]), func(float32) float32 { return float32(0.02 * rng.NormFloat64()) })
 		}
-		class, known := slices.BinarySearch(t.intents, example.Label)
-		if !known {
-			class = len(t.intents)
-		}
-		for _, window := range windows {
-			all = append(all, encoded{window.Tokens, class})
-		}
+		checkpoint.Weights[name] = network.Tensor{Shape: shape, Data: data}
 	}
-	return all, nil
 }
 
-// epoch returns one pass over the examples, with fresh noise.
-func (t *intentTask) epoch(examples []dataset.Example, size int, rng *rand.Rand) ([]batch, error) {
-	mixed := slices.Clone(examples)
-	for i := range mixed {
-		if rng.Float64() < noiseShare {
-			mixed[i].Text = dataset.Smudge(mixed[i].Text, rng)
+// classWeights returns each intent's weight, and a last for noise. Over the labelled messages their mean is 1.
+func (r *run) classWeights() []float32 {
+	weights := slices.Repeat([]float32{1}, len(r.intents)+1)
+	if r.Recipe.Weights {
+		for i, share := range r.shares() {
+			weights[i] = float32(1 / (share * float64(len(r.intents))))
 		}
 	}
-	for range max(8, int(noiseShare*float64(len(examples)))) {
-		mixed = append(mixed, dataset.Example{Text: dataset.Noise(rng)})
+	return weights
+}
+
+// shares returns each intent's share of the labelled messages.
+func (r *run) shares() []float64 {
+	shares := make([]float64, len(r.intents))
+	for _, example := range r.Train {
+		class, _ := slices.BinarySearch(r.intents, example.Label)
+		shares[class] += 1 / float64(len(r.Train))
 	}
-	all, err := t.encode(mixed)
+	return shares
+}
+
+// intentStage goes through as many labelled messages as given and, among them, through the guessed ones once.
+func (r *run) intentStage(name string, labelled int, guessed []dataset.Example, round int) (stage, error) {
+	rng := random(r.Seed, forStages+round)
+	examples, pass := draw(r.Train, labelled, rng), len(r.Train)
+	if len(guessed) > 0 {
+		examples, pass = append(examples, guessed...), pass+len(guessed)
+		shuffle(examples, rng)
+		for i := range examples {
+			examples[i].Text = dataset.DropWords(examples[i].Text, droppedWords, rng)
+		}
+	}
+	rows, err := r.encode(withNoise(examples, rng))
 	if err != nil {
-		return nil, err
+		return stage{}, err
 	}
-	// Sorting within pools saves most of the padding and keeps the batches random.
-	const batchesPerPool = 64
-	shuffle(all, rng)
-	var batches []batch
-	for pool := range slices.Chunk(all, size*batchesPerPool) {
-		slices.SortStableFunc(pool, byLength)
-		for rows := range slices.Chunk(pool, size) {
-			classes := make([]int32, size)
-			for i := range classes {
-				classes[i] = int32(rows[i%len(rows)].class)
-			}
-			batches = append(batches, batch{tokensOf(rows), []any{tensors.FromFlatDataAndDimensions(classes, size)}})
+	dev, err := r.encode(draw(r.tuning, min(len(r.tuning), mostChecked), random(r.Seed, forHalves)))
+	return stage{
+		name: name, task: intentTask{r.classWeights()}, batches: deal(rows, r.Batch, pass, rng), dev: inOrderOfLength(dev, usualBatch),
+		rows: r.Batch, rate: r.Rate, seed: r.Seed<<8 + int64(round),
+	}, err
+}
+
+// withNoise roughens some examples, and puts texts that mean nothing between them.
+func withNoise(examples []dataset.Example, rng *rand.Rand) (noisy []dataset.Example) {
+	for _, example := range examples {
+		if rng.Float64() < noiseShare {
+			example.Text = dataset.Smudge(example.Text, rng)
+		}
+		if noisy = append(noisy, example); rng.Float64() < noiseShare {
+			noisy = append(noisy, dataset.Example{Text: dataset.Noise(rng)})
 		}
 	}
-	shuffle(batches, rng)
-	return batches, nil
+	return noisy
 }
 
 func intentLogits(o ops) node {
 	return graph.Reshape(network.Intents[node](o, o.config), -1, len(o.config.Classes))
 }
 
-func (t *intentTask) loss(o ops, targets []node) node {
-	logits := intentLogits(o)
-	classes := logits.Shape().Dim(1)
-	wanted := graph.AddScalar(graph.MulScalar(graph.OneHot(targets[0], classes, logits.DType()), 1-smoothing), smoothing/float64(classes))
-	return graph.Neg(graph.ReduceAllMean(graph.ReduceSum(graph.Mul(wanted, graph.LogSoftmax(logits)), -1)))
+// targets is how much each row wants each class: smoothed, and times the weight of its own.
+func (t intentTask) targets(_ *session, b batch, rows, _ int) []any {
+	classes := len(t.weights)
+	wanted := make([]float32, rows*classes)
+	for row := range rows {
+		class := int(b.answers[row%len(b.answers)][0])
+		for other := range classes {
+			wanted[row*classes+other] = t.weights[class] * smoothing / float32(classes)
+		}
+		wanted[row*classes+class] += t.weights[class] * (1 - smoothing)
+	}
+	return []any{tensors.FromFlatDataAndDimensions(wanted, rows, classes)}
 }
 
-// score is the accuracy on dev.
-func (t *intentTask) score(ctx context.Context, s *session) (accuracy float64, err error) {
-	if t.predict == nil {
-		if t.predict, err = s.compile(func(o ops, _ []node) []node { return []node{intentLogits(o)} }); err != nil {
-			return 0, err
-		}
+func (intentTask) loss(o ops, targets []node) node {
+	return graph.Neg(graph.ReduceAllMean(graph.ReduceSum(graph.Mul(targets[0], graph.LogSoftmax(intentLogits(o))), -1)))
+}
+
+// score is the accuracy.
+func (t intentTask) score(ctx context.Context, s *session, batches []batch) (float64, error) {
+	exec, err := s.compile(func(o ops, _ []node) []node { return []node{intentLogits(o)} })
+	if err != nil {
+		return 0, err
 	}
-	right := 0
-	for rows := range slices.Chunk(slices.SortedStableFunc(slices.Values(t.dev), byLength), scoreRows) {
-		outputs, err := s.call(t.predict, tokensOf(rows), scoreRows)
+	defer exec.Finalize()
+	right, all := 0, 0
+	for _, b := range batches {
+		outputs, err := s.call(exec, b.inputs, len(b.inputs))
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return 0, err
 		}
-		for i, row := range rows {
-			logits := outputs[0][i*(len(t.intents)+1):][:len(t.intents)]
-			if top(logits) == row.class {
+		for i, answer := range b.answers {
+			if all++; top(outputs[0][i*len(t.weights):][:len(t.weights)-1]) == int(answer[0]) {
 				right++
 			}
 		}
 	}
-	return float64(right) / float64(len(t.dev)), nil
+	return float64(right) / float64(max(all, 1)), nil
 }
 
-func byLength(a, b encoded) int { return cmp.Compare(len(a.tokens), len(b.tokens)) }
-
-func tokensOf(rows []encoded) [][]int32 {
-	return column(rows, func(row encoded) []int32 { return row.tokens })
-}
-
-func shuffle[T any](items []T, rng *rand.Rand) {
-	rng.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
+func (intentTask) describe(score float64) string {
+	return fmt.Sprintf("dev accuracy %.1f%%", 100*score)
 }

@@ -3,102 +3,194 @@ package train
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
+	"slices"
+	"time"
 
 	"github.com/gomlx/gomlx/core/autodiff"
 	"github.com/gomlx/gomlx/core/tensors"
-
-	"kwanza/models/network"
+	"github.com/gomlx/gomlx/ml/model"
 )
 
 // task is what the loop needs to know about the thing being learned.
 type task interface {
-	// loss is the mean loss of a batch, given that batch's targets.
+	// targets turns a batch's answers into the arrays that loss takes, for inputs padded to [rows, length].
+	targets(s *session, b batch, rows, length int) []any
+	// loss is the mean loss of a batch.
 	loss(o ops, targets []node) node
-	// score measures the session's weights on dev. Greater is better.
-	score(ctx context.Context, s *session) (float64, error)
+	// score measures the session's weights on some batches. Greater is better.
+	score(ctx context.Context, s *session, batches []batch) (float64, error)
+	// describe puts a score into words.
+	describe(score float64) string
 }
 
-// batch is the inputs of one step, and the targets that the task's loss takes.
+// batch is the inputs of one step, and what the task wants for each.
 type batch struct {
-	inputs  [][]int32
-	targets []any
+	inputs, answers [][]int32
 }
 
-// work is roughly proportional to the time that a step takes.
-func (b batch) work(rows int) int {
-	const fixed = 150 // the optimizer's share, in tokens
-	longest := 0
-	for _, input := range b.inputs {
-		longest = max(longest, len(input))
+// stage is one stretch of training: a task, from warm-up to a rate of nothing.
+type stage struct {
+	name         string
+	task         task
+	batches, dev []batch
+	// rows is the size that each batch is filled to.
+	rows int
+	rate float64
+	seed int64
+	// only lists the weights to train, if not all.
+	only []string
+	// words are tokens to hold beside those of the inputs.
+	words []int32
+	// baseline has dev scored before the first step too.
+	baseline bool
+	// shared marks a stage whose outcome later runs of a comparison can use.
+	shared bool
+}
+
+// progress is how far a stage has come, and its scores on dev.
+type progress struct {
+	step        int
+	finished    bool
+	first, best float32
+}
+
+// saveEvery bounds what a power cut can lose.
+const saveEvery = 10 * time.Minute
+
+// loop is a stage under way.
+type loop struct {
+	stage
+	progress
+	session   *session
+	optimizer *optimizer
+	// bestWeights follow the session's. They are nil until dev has been scored.
+	bestWeights [][]float32
+}
+
+// fit takes the run's checkpoint through a stage, or through what is left of it, and keeps the weights that did best on dev.
+func (r *run) fit(ctx context.Context, st stage) (progress, error) {
+	r.Progress.Stage(st.name)
+	s, err := newSession(r.checkpoint, append(inputsOf(slices.Concat(st.batches, st.dev)), st.words))
+	if err != nil {
+		return progress{}, err
 	}
-	return fixed + rows*paddedLength(longest)
-}
-
-// Progress hears how training is going.
-type Progress interface {
-	// Stage announces a part of the job.
-	Stage(description string)
-	// Step reports the work done so far, out of total.
-	Step(done, total int)
-	Epoch(epoch int, loss, devScore float64, best bool)
-}
-
-// fit trains the session through each epoch's batches, and leaves in checkpoint the weights that did best on dev.
-func fit(ctx context.Context, s *session, t task, epochs [][]batch, checkpoint *network.Checkpoint, options Options) error {
-	exec, err := s.compile(func(o ops, targets []node) []node {
-		o.scope.SetTraining(o.tokens.Graph(), true)
-		weights := make([]node, len(s.names))
-		for i, name := range s.names {
-			weights[i] = o.weight(name)
+	defer s.close()
+	l := &loop{stage: st, session: s, optimizer: newOptimizer(s, r.checkpoint, st.only)}
+	name := l.snapshotName(r.checkpoint)
+	if err := l.restore(r.workshop, name); err != nil {
+		return progress{}, err
+	}
+	r.clock.begin(st.batches[l.step:], st.rows)
+	if !l.finished {
+		if l.step > 0 {
+			r.Progress.Stage(fmt.Sprintf("  going on from step %d of %d", l.step, len(st.batches)))
 		}
-		loss := t.loss(o, targets)
-		return append([]node{loss}, autodiff.Gradient(loss, weights...)...)
+		save := func() error { return l.save(r.workshop, name) }
+		err := l.train(ctx, r.clock, r.Progress, save)
+		if l.step > 0 && (err == nil || ctx.Err() != nil) {
+			err = errors.Join(err, save())
+		}
+		if err != nil {
+			return progress{}, err
+		}
+	}
+	s.putBack(l.bestWeights, r.checkpoint)
+	return l.progress, nil
+}
+
+func (l *loop) train(ctx context.Context, clock *clock, listener Progress, save func() error) error {
+	exec, err := l.session.compile(func(o ops, targets []node) []node {
+		o.scope.SetTraining(o.tokens.Graph(), true)
+		loss := l.task.loss(o, targets)
+		return append([]node{loss}, autodiff.Gradient(loss, column(l.optimizer.names(), o.weight)...)...)
 	})
 	if err != nil {
 		return err
 	}
 	defer exec.Finalize()
-
-	var steps, total int
-	for _, batches := range epochs {
-		for _, b := range batches {
-			steps, total = steps+1, total+b.work(options.Batch)
-		}
-	}
-	optimizer := newOptimizer(s, checkpoint)
-	step, done, best := 0, 0, math.Inf(-1)
-	for epoch, batches := range epochs {
-		var meanLoss float64
-		for _, b := range batches {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			step++
-			err := s.run(exec, b.inputs, options.Batch, b.targets, func(outputs []*tensors.Tensor) error {
-				meanLoss += float64(tensors.ToScalar[float32](outputs[0])) / float64(len(batches))
-				return optimizer.descend(outputs[1:], stepRate(options.Rate, step, steps))
-			})
-			if err != nil {
-				return err
-			}
-			if math.IsNaN(meanLoss) || math.IsInf(meanLoss, 0) {
-				return errors.New("training diverged; try a lower --rate")
-			}
-			done += b.work(options.Batch)
-			options.Progress.Step(done, total)
-		}
-		score, err := t.score(ctx, s)
-		if err != nil {
+	if l.baseline && l.step == 0 {
+		score, err := l.task.score(ctx, l.session, l.dev)
+		if l.first = float32(score); err != nil {
 			return err
 		}
-		options.Progress.Epoch(epoch+1, meanLoss, score, score >= best)
-		if score >= best {
-			best = score
-			if err := s.saveTo(checkpoint); err != nil {
+	}
+
+	// Scoring dev then takes a few hundredths of the time.
+	checkEvery := max(12*len(l.dev), len(l.batches)/8, 50)
+	for saved := time.Now(); !l.finished; {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		steps := l.step + clock.stepsLeft(len(l.batches)-l.step)
+		if l.step < steps {
+			if err := l.descend(exec, clock, steps); err != nil {
+				return err
+			}
+			listener.Step(l.step, steps)
+		}
+		if l.step >= steps || l.step%checkEvery == 0 && steps-l.step > checkEvery/2 {
+			// An interruption waits for this, since going on from here would skip it.
+			if err := l.check(context.WithoutCancel(ctx), listener); err != nil {
+				return err
+			}
+		}
+		if l.finished = l.step >= steps; !l.finished && time.Since(saved) > saveEvery {
+			if saved, err = time.Now(), save(); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// descend takes the next step.
+func (l *loop) descend(exec *model.Exec, clock *clock, steps int) error {
+	b := l.batches[l.step]
+	defer clock.time(b, l.rows)()
+	l.step++
+	// Dropout then depends on the step alone, and not on where the run was resumed.
+	if err := l.session.store.SetRNGStateFromSeed(l.seed<<32 + int64(l.step)); err != nil {
+		return err
+	}
+	targets := l.task.targets(l.session, b, l.rows, l.session.length(b.inputs))
+	return l.session.run(exec, b.inputs, l.rows, targets, func(outputs []*tensors.Tensor) error {
+		if loss := float64(tensors.ToScalar[float32](outputs[0])); math.IsNaN(loss) || math.IsInf(loss, 0) {
+			return errors.New("training diverged; try a lower --rate")
+		}
+		return l.optimizer.descend(outputs[1:], stepRate(l.rate, l.step, steps))
+	})
+}
+
+// check scores dev, and keeps the weights if they are the best so far.
+func (l *loop) check(ctx context.Context, listener Progress) error {
+	score, err := l.task.score(ctx, l.session, l.dev)
+	if err != nil {
+		return err
+	}
+	listener.Stage(fmt.Sprintf("  step %d: %s", l.step, l.task.describe(score)))
+	if l.bestWeights == nil || float32(score) >= l.best {
+		l.best = float32(score)
+		l.bestWeights, err = l.session.copyWeights()
+	}
+	return err
+}
+
+// meanLoss scores a task that has no better measure: it is the loss, negated.
+func meanLoss(ctx context.Context, t task, s *session, batches []batch) (mean float64, _ error) {
+	exec, err := s.compile(func(o ops, targets []node) []node { return []node{t.loss(o, targets)} })
+	if err != nil {
+		return 0, err
+	}
+	defer exec.Finalize()
+	for _, b := range batches {
+		rows := len(b.inputs)
+		outputs, err := s.call(exec, b.inputs, rows, t.targets(s, b, rows, s.length(b.inputs))...)
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return 0, err
+		}
+		mean -= float64(outputs[0][0]) / float64(len(batches))
+	}
+	return mean, nil
 }

@@ -44,7 +44,7 @@ func prune(checkpoint *network.Checkpoint, texts []string, size int) error {
 	}
 	spelling := newSpelling()
 	for _, text := range texts {
-		tokens, err := tokenizer.Tokens(triage.Normalize(text))
+		tokens, err := tokenizer.Tokens(triage.ModelText(text))
 		if err != nil {
 			return err
 		}
@@ -71,7 +71,7 @@ func prune(checkpoint *network.Checkpoint, texts []string, size int) error {
 	}
 
 	ids := slices.Sorted(maps.Keys(kept.ids))
-	checkpoint.Weights[wordTable], checkpoint.Config.Vocabulary = checkpoint.Weights[wordTable].Rows(ids), len(ids)
+	checkpoint.KeepWords(ids)
 	checkpoint.Tokenizer, err = v.keep(ids)
 	return err
 }

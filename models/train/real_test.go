@@ -35,7 +35,7 @@ func TestEveryFormOfTheRealEncodersMatchesPyTorch(t *testing.T) {
 
 // addFormulaHead repeats the head of generate.py.
 func addFormulaHead(checkpoint *network.Checkpoint) {
-	addHead(checkpoint, []string{"a", "b", "c", "d"}, rand.New(rand.NewPCG(0, 0)))
+	addClassifier(checkpoint, []string{"a", "b", "c", "d"}, rand.New(rand.NewPCG(0, 0)))
 	for _, layer := range []string{network.Pooler, network.Classifier} {
 		for _, part := range []string{".weight", ".bias"} {
 			data := checkpoint.Weights[layer+part].Data

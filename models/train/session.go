@@ -14,7 +14,10 @@ import (
 	"kwanza/models/network"
 )
 
-var withoutSIMD bool
+var (
+	withoutSIMD          bool
+	errTokenizerTooLarge = errors.New("the encoder's tokenizer has more tokens than its word embeddings")
+)
 
 // session holds a network's weights in GoMLX.
 //
@@ -39,11 +42,12 @@ const (
 	// By default GoMLX keeps an arena for every batch shape that it has met, which
 	// outgrows 24 GB. Without them a step is no slower.
 	backendOptions = "ops_sequential,activation_arena=false"
-	// The heap is a few large arrays without pointers: cheap to collect, dear to double.
-	gcPercent = 30
+	// The heap is a few large arrays without pointers: cheap to collect, dear to double. Collecting
+	// often also frees the buffers that GoMLX keeps from batches of other shapes.
+	gcPercent = 10
 )
 
-func newSession(checkpoint *network.Checkpoint, inputs [][]int32, seed int64) (*session, error) {
+func newSession(checkpoint *network.Checkpoint, inputs [][]int32) (*session, error) {
 	backend, err := gobackend.New(backendOptions)
 	if err != nil {
 		return nil, err
@@ -64,7 +68,7 @@ func newSession(checkpoint *network.Checkpoint, inputs [][]int32, seed int64) (*
 	}
 	for _, name := range s.names {
 		tensor := checkpoint.Weights[name]
-		if name == wordTable {
+		if network.ByWord(name) {
 			tensor = tensor.Rows(s.tokens)
 		}
 		weight := tensors.FromFlatDataAndDimensions(tensor.Data, tensor.Shape...)
@@ -75,9 +79,6 @@ func newSession(checkpoint *network.Checkpoint, inputs [][]int32, seed int64) (*
 			return nil, err
 		}
 		s.weights = append(s.weights, weight)
-	}
-	if err := s.store.SetRNGStateFromSeed(seed); err != nil {
-		return nil, err
 	}
 	s.usualGC = debug.SetGCPercent(gcPercent)
 	return s, nil
@@ -109,8 +110,8 @@ func (s *session) run(exec *model.Exec, inputs [][]int32, rows int, arguments []
 }
 
 // call returns copies of a compiled computation's float outputs.
-func (s *session) call(exec *model.Exec, inputs [][]int32, rows int) (outputs [][]float32, err error) {
-	err = s.run(exec, inputs, rows, nil, func(results []*tensors.Tensor) error {
+func (s *session) call(exec *model.Exec, inputs [][]int32, rows int, arguments ...any) (outputs [][]float32, err error) {
+	err = s.run(exec, inputs, rows, arguments, func(results []*tensors.Tensor) error {
 		for _, result := range results {
 			output, err := tensors.CopyFlatData[float32](result)
 			if err != nil {
@@ -126,11 +127,7 @@ func (s *session) call(exec *model.Exec, inputs [][]int32, rows int) (outputs []
 // pad fills a batch to the given rows by repeating its inputs, and to one of a
 // few lengths: each new shape is compiled anew.
 func (s *session) pad(inputs [][]int32, rows int) (tokens, mask *tensors.Tensor) {
-	length := 0
-	for _, input := range inputs {
-		length = max(length, len(input))
-	}
-	length = min(paddedLength(length), s.config.MaxTokens())
+	length := s.length(inputs)
 	ids, present := make([]int32, rows*length), make([]bool, rows*length)
 	for r := range rows {
 		for i, token := range inputs[r%len(inputs)] {
@@ -140,33 +137,39 @@ func (s *session) pad(inputs [][]int32, rows int) (tokens, mask *tensors.Tensor)
 	return tensors.FromFlatDataAndDimensions(ids, rows, length), tensors.FromFlatDataAndDimensions(present, rows, length)
 }
 
-// paddedLength rounds up by less than an eighth.
-func paddedLength(length int) int {
-	step := 1
+func (s *session) length(inputs [][]int32) int {
+	return min(paddedLength(inputs), s.config.MaxTokens())
+}
+
+// paddedLength rounds the longest input up by less than an eighth.
+func paddedLength(inputs [][]int32) int {
+	length, step := slices.Max(column(inputs, func(input []int32) int { return len(input) })), 1
 	for step*16 < length {
 		step *= 2
 	}
 	return (length + step - 1) / step * step
 }
 
-// saveTo copies the present weights into the checkpoint that the session began from.
-func (s *session) saveTo(checkpoint *network.Checkpoint) error {
+func (s *session) copyWeights() (weights [][]float32, err error) {
+	weights = make([][]float32, len(s.weights))
+	for i := 0; i < len(weights) && err == nil; i++ {
+		weights[i], err = tensors.CopyFlatData[float32](s.weights[i])
+	}
+	return weights, err
+}
+
+// putBack writes a copy of the session's weights into the checkpoint that it began from.
+func (s *session) putBack(weights [][]float32, checkpoint *network.Checkpoint) {
 	for i, name := range s.names {
 		into := checkpoint.Weights[name]
-		err := tensors.ConstFlatData(s.weights[i], func(data []float32) {
-			if name != wordTable {
-				copy(into.Data, data)
-				return
-			}
-			for row, token := range s.tokens {
-				copy(into.Row(int(token)), data[row*s.config.Width:])
-			}
-		})
-		if err != nil {
-			return err
+		if !network.ByWord(name) {
+			copy(into.Data, weights[i])
+			continue
+		}
+		for row, token := range s.tokens {
+			copy(into.Row(int(token)), weights[i][row*len(into.Row(0)):])
 		}
 	}
-	return nil
 }
 
 func (s *session) close() {

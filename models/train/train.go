@@ -2,11 +2,10 @@
 package train
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -18,194 +17,158 @@ import (
 	"kwanza/triage"
 )
 
-// Options are a training run's inputs and recipe.
-type Options struct {
-	Train []dataset.Example
-	// Dev picks the best epoch and calibrates. If it is empty, part of Train is held out.
-	Dev []dataset.Example
-	// Encoder is a Hugging Face name, a checkpoint folder, a model folder or NoEncoder.
-	Encoder string
-	// Layers and Vocabulary cut the encoder down. Zero keeps all.
-	Layers, Vocabulary int
-	// Epochs is nil for the default. Zero quantizes and calibrates again an Encoder that already knows the intents.
-	Epochs *int
-	Batch  int
-	// Rate and Window are zero for their defaults.
-	Rate         float64
-	Window       int
-	Seed         int64
-	Name, Notice string
-	// NoGate is for data that is not real traffic, on which neither a gate nor an early exit can be placed.
-	NoGate bool
-	// Out is the folder to write. It appears whole or not at all.
-	Out      string
-	Progress Progress
+// AdaptedDir, in a model folder, is the encoder as adapting left it. It can be the encoder of later runs.
+const AdaptedDir = "adapted"
+
+// run is one training run.
+type run struct {
+	Options
+	intents             []string
+	tuning, calibration []dataset.Example
+	workshop            *workshop
+	plan                plan
+	clock               *clock
+	// forComparison marks a model that is scored and thrown away.
+	forComparison bool
+
+	screen *screen.Screen
+	// checkpoint and tokenizer are nil for a screen alone.
+	checkpoint *network.Checkpoint
+	tokenizer  *native.Tokenizer
+	// imported marks a classifier that was fine-tuned elsewhere.
+	imported bool
 }
-
-// NoEncoder trains a screen alone.
-const NoEncoder = "none"
-
-const (
-	devShare    = 0.15
-	usualWindow = 64
-	// A small set gets more than the usual epochs, since a new head needs some hundreds of steps.
-	usualEpochs, mostEpochs, leastSteps = 6, 40, 400
-)
-
-var (
-	errTokenizerTooLarge  = errors.New("the encoder's tokenizer has more tokens than its word embeddings")
-	errNothingToCalibrate = errors.New("no message is left to calibrate on: give more of each intent, or a --dev file with the same labels")
-)
 
 // Intents trains an intent model, writes its folder, and says how it did on dev.
+// If it is interrupted, the same call goes on from there, to the same model.
 func Intents(ctx context.Context, options Options) (Report, error) {
-	rng := rand.New(rand.NewPCG(uint64(options.Seed), 0))
-	if err := options.prepare(rng); err != nil {
-		return Report{}, err
-	}
-	staging, err := stage(options.Out)
+	r, err := newRun(options, nil)
 	if err != nil {
 		return Report{}, err
 	}
-	defer staging.discard()
-
-	folder := &models.Folder{Manifest: models.Manifest{Name: options.Name, Notice: options.Notice, Intents: dataset.Labels(options.Train)}}
-	options.Progress.Stage("Fitting the screen")
-	if folder.Ngrams, err = fitScreen(ctx, folder.Intents, options); err != nil {
-		return Report{}, err
-	}
-	var samples []sample
-	if options.Encoder == NoEncoder {
-		samples, err = scoreDev(ctx, folder, options.Dev)
-	} else {
-		samples, err = addEncoder(ctx, folder, filepath.Join(staging.dir, models.FloatDir), options, rng)
-	}
-	if err != nil {
-		return Report{}, err
-	}
-	report, err := calibrate(folder, samples, !options.NoGate)
-	if err != nil {
-		return Report{}, err
-	}
-	if err := folder.Write(staging.dir); err != nil {
-		return Report{}, err
-	}
-	return report, staging.commit()
+	return r.produce(ctx, r.train)
 }
 
-// addEncoder fine-tunes an encoder, saves its float weights in floatDir, puts its int8 form in folder, and scores dev.
-func addEncoder(ctx context.Context, folder *models.Folder, floatDir string, options Options, rng *rand.Rand) ([]sample, error) {
-	options.Progress.Stage("Loading " + options.Encoder)
-	checkpoint, err := options.encoder(ctx, rng)
-	if err != nil {
+// newRun takes the intents from the labels, unless they are given.
+func newRun(options Options, intents []string) (r *run, err error) {
+	if err := options.check(); err != nil {
 		return nil, err
 	}
-	inputs, err := fineTune(ctx, checkpoint, options, rng)
-	if err != nil {
+	r = &run{Options: options}
+	r.Data = r.WithDev(r.Seed)
+	if r.intents = intents; intents == nil {
+		r.intents = dataset.Labels(r.Train)
+	}
+	if r.tuning, r.calibration, err = r.halveDev(r.intents, r.Seed); err != nil {
 		return nil, err
 	}
-	if err := checkpoint.Save(floatDir); err != nil {
-		return nil, err
-	}
-	options.Progress.Stage("Quantizing to int8 and calibrating")
-	folder.Tokenizer = checkpoint.Tokenizer
-	return quantize(ctx, folder, *checkpoint, inputs, options)
+	// A dev message that the model had met without its label would not stand for new ones.
+	r.Unlabelled = dataset.Fresh(r.Unlabelled, r.Train, r.Dev)
+	shuffle(r.Unlabelled, random(0, forUnlabelled))
+	return r, nil
 }
 
-// prepare finds all that it can find wrong before the slow part starts, and makes the dev split.
-func (o *Options) prepare(rng *rand.Rand) error {
-	empty := func(e dataset.Example) bool { return triage.Normalize(e.Text) == "" }
-	o.Train = slices.DeleteFunc(slices.Clone(o.Train), empty)
-	if len(o.Dev) == 0 {
-		if isModelFolder(o.Encoder) {
-			return errors.New("a model that was trained before needs --dev, with messages that it never learned, or its danger threshold would be too high")
+// produce has a model made in a workshop beside Out, and moves it there.
+func (r *run) produce(ctx context.Context, learn func(context.Context) error) (report Report, err error) {
+	if r.workshop, err = workshopFor(r.Out); err != nil {
+		return Report{}, err
+	}
+	defer func() {
+		if r.workshop.leave(err == nil) {
+			r.Progress.Stage(fmt.Sprintf("The work so far is in %s. The same command goes on from there.", r.workshop.dir))
 		}
-		o.Train, o.Dev = dataset.Split(o.Train, devShare, rng)
+	}()
+	defer r.close()
+	if err := learn(ctx); err != nil {
+		return Report{}, err
 	}
-	intents := dataset.Labels(o.Train)
-	switch {
-	case withoutSIMD && o.Encoder != NoEncoder:
-		return errors.New("this kwanza was built without GOEXPERIMENT=simd, and would train 25 times slower; build it with `make build`")
-	case len(intents) < 2:
-		return fmt.Errorf("training needs messages of two intents or more, and these have %d", len(intents))
-	case len(intents) > screen.MaxClasses:
-		return fmt.Errorf("the messages have %d labels, and the limit is %d", len(intents), screen.MaxClasses)
-	case !slices.ContainsFunc(o.Dev, func(e dataset.Example) bool { return !empty(e) && slices.Contains(intents, e.Label) }):
-		return errNothingToCalibrate
-	case o.Batch < 1:
-		return errors.New("--batch must be 1 or more")
-	case o.Epochs != nil && *o.Epochs < 0 || !(o.Rate >= 0) || o.Vocabulary < 0:
-		return errors.New("--epochs, --rate and --vocabulary cannot be negative")
-	case o.Window != 0 && o.Window < models.MinWindow:
-		return fmt.Errorf("--window must be %d or more", models.MinWindow)
+	folder, report, err := r.finish(ctx)
+	if err != nil {
+		return Report{}, err
 	}
-	if o.Encoder == NoEncoder {
+	if err := os.MkdirAll(r.workshop.product(), 0o755); err != nil {
+		return Report{}, err
+	}
+	if r.checkpoint != nil {
+		err = r.checkpoint.Save(filepath.Join(r.workshop.product(), models.FloatDir))
+	}
+	if err = errors.Join(err, folder.Write(r.workshop.product())); err != nil {
+		return Report{}, err
+	}
+	return report, r.workshop.deliver(r.Out)
+}
+
+// train takes the screen and the encoder through the recipe.
+func (r *run) train(ctx context.Context) error {
+	if err := r.makePlan(ctx); err != nil {
+		return err
+	}
+	r.Progress.Stage("Fitting the screen")
+	if err := r.fitScreen(ctx, r.Train); err != nil {
+		return err
+	}
+	if r.Recipe.Self {
+		if err := r.selfTrainScreen(ctx); err != nil {
+			return err
+		}
+	}
+	if r.plan.Encoder == NoEncoder {
 		return nil
 	}
-	if o.Epochs == nil {
-		o.Epochs = new(min(max(usualEpochs, leastSteps*o.Batch/len(o.Train)), mostEpochs))
+	if err := r.loadEncoder(ctx); err != nil {
+		return err
 	}
-	return native.StartRuntime(native.CPU)
+	if r.Recipe.Adapt {
+		if err := r.adapt(ctx); err != nil {
+			return err
+		}
+	}
+	r.checkpoint.Drop(r.checkpoint.Config.GuesserShapes())
+	if len(r.checkpoint.Config.Classes) == 0 && r.epochs() > 0 {
+		if err := r.startPooling(ctx); err != nil {
+			return err
+		}
+	}
+	added := addClassifier(r.checkpoint, r.intents, random(r.Seed, forHead))
+	switch {
+	case r.epochs() == 0 && added:
+		return errors.New("--epochs 0 needs an --encoder that was trained on these intents")
+	case r.epochs() == 0:
+		return nil
+	case r.Recipe.Contrast:
+		return r.contrast(ctx)
+	case r.Recipe.Self:
+		return r.selfTrainEncoder(ctx)
+	}
+	s, err := r.intentStage("Fine-tuning", r.plan.Labelled, nil, 0)
+	if err != nil {
+		return err
+	}
+	_, err = r.fit(ctx, s)
+	return err
 }
 
-// encoder returns the checkpoint to train: loaded, cut down and given a head.
-func (o *Options) encoder(ctx context.Context, rng *rand.Rand) (*network.Checkpoint, error) {
-	checkpoint, err := LoadEncoder(ctx, o.Encoder)
-	if err != nil {
-		return nil, err
+// ngramsPerToken sizes the screen of a model whose vocabulary is pruned.
+const ngramsPerToken = 4
+
+func (r *run) fitScreen(ctx context.Context, examples []dataset.Example) (err error) {
+	limit := screen.MaxNgrams
+	if r.Vocabulary != 0 {
+		limit = ngramsPerToken * min(r.Vocabulary, limit)
 	}
-	o.Window = cmp.Or(o.Window, min(usualWindow, checkpoint.Config.MaxTokens()))
-	if o.Window > checkpoint.Config.MaxTokens() {
-		return nil, fmt.Errorf("--window %d is more than the %d tokens that this encoder can read", o.Window, checkpoint.Config.MaxTokens())
-	}
-	if o.Layers != 0 {
-		if err := checkpoint.KeepLayers(o.Layers); err != nil {
-			return nil, err
-		}
-	}
-	o.Rate = cmp.Or(o.Rate, usualRate(checkpoint.Config))
-	if o.Vocabulary != 0 && o.Vocabulary < checkpoint.Config.Vocabulary {
-		if err := prune(checkpoint, dataset.Texts(o.Train), o.Vocabulary); err != nil {
-			return nil, err
-		}
-	}
-	if added := addHead(checkpoint, dataset.Labels(o.Train), rng); added && *o.Epochs == 0 {
-		return nil, errors.New("--epochs 0 needs an --encoder that was trained on these intents")
-	}
-	return checkpoint, nil
+	r.screen, err = FitScreen(ctx, examples, r.intents, limit, r.Seed)
+	return err
 }
 
-// fineTune trains checkpoint in place, and returns a sample of the inputs that it saw.
-func fineTune(ctx context.Context, checkpoint *network.Checkpoint, options Options, rng *rand.Rand) (samples [][]int32, err error) {
-	tokenizer, err := native.NewTokenizer(checkpoint.Tokenizer)
-	if err != nil {
-		return nil, err
-	}
-	defer tokenizer.Close()
-	t := &intentTask{intents: dataset.Labels(options.Train), tokenizer: tokenizer, window: options.Window}
-	if t.dev, err = t.encode(options.Dev); err != nil {
-		return nil, err
-	}
-	var inputs [][]int32
-	epochs := make([][]batch, max(*options.Epochs, 1))
-	for i := range epochs {
-		if epochs[i], err = t.epoch(options.Train, options.Batch, rng); err != nil {
-			return nil, err
-		}
-		for _, b := range epochs[i] {
-			inputs = append(inputs, b.inputs...)
-		}
-	}
-	samples = sampleInputs(inputs, options.Window, rng)
-	if *options.Epochs == 0 {
-		return samples, nil
-	}
+// FitScreen fits a screen of at most limit n-grams, whose classes are the intents in their order.
+func FitScreen(ctx context.Context, examples []dataset.Example, intents []string, limit int, seed int64) (*screen.Screen, error) {
+	return screen.Fit(ctx, column(examples, func(example dataset.Example) screen.Example {
+		return screen.Example{Text: triage.ModelText(example.Text), Class: slices.Index(intents, example.Label)}
+	}), len(intents), limit, random(seed, forScreen))
+}
 
-	s, err := newSession(checkpoint, append(inputs, tokensOf(t.dev)...), options.Seed)
-	if err != nil {
-		return nil, err
+func (r *run) close() {
+	if r.tokenizer != nil {
+		_ = r.tokenizer.Close() // only frees memory
 	}
-	defer s.close()
-	options.Progress.Stage(fmt.Sprintf("Training on %d messages of %d intents, with %d for dev", len(options.Train), len(t.intents), len(options.Dev)))
-	return samples, fit(ctx, s, t, epochs, checkpoint, options)
 }

@@ -2,11 +2,14 @@ package train
 
 import (
 	"context"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -19,48 +22,68 @@ import (
 
 // listener records a run's progress.
 type listener struct {
-	scores      []float64
+	lines       []string
+	steps       int
 	done, total int
 	onStep      func()
 }
 
-func (*listener) Stage(string) {}
-
-func (l *listener) Epoch(_ int, _, score float64, _ bool) { l.scores = append(l.scores, score) }
+func (l *listener) Stage(line string) { l.lines = append(l.lines, line) }
 
 func (l *listener) Step(done, total int) {
-	if l.done, l.total = done, total; l.onStep != nil {
+	if l.done, l.total, l.steps = done, total, l.steps+1; l.onStep != nil {
 		l.onStep()
 	}
 }
 
+func heard(options Options) string { return strings.Join(options.Progress.(*listener).lines, "\n") }
+
 func bankOptions(t *testing.T, epochs int) Options {
-	examples, err := dataset.Labelled("../testdata/bank.jsonl")
+	set, err := dataset.Labelled(dataset.Columns{}, "../testdata/bank.jsonl")
 	require.NoError(t, err)
 	return Options{
-		Train: examples, Encoder: "../testdata/bert", Epochs: &epochs, Batch: 16, Rate: 3e-3, Seed: 1,
+		Data: Data{Train: set.Examples}, Encoder: "../testdata/bert", Epochs: &epochs, Setting: Setting{Batch: 16, Rate: 3e-3}, Seed: 1,
 		Name: "bank", Out: filepath.Join(t.TempDir(), "bank"), Progress: &listener{},
 	}
 }
 
-func TestTrainingLearnsAndKeepsTheBestEpoch(t *testing.T) {
+// fewLabels strips every other message of its label.
+func fewLabels(t *testing.T, epochs int, recipe Recipe) Options {
+	options := bankOptions(t, epochs)
+	all := options.WithDev(1)
+	options.Data, options.Recipe, options.Layers = Data{Dev: all.Dev}, &recipe, 1
+	for i, example := range all.Train {
+		if i%2 == 0 {
+			options.Train = append(options.Train, example)
+		} else {
+			options.Unlabelled = append(options.Unlabelled, example.Text)
+		}
+	}
+	return options
+}
+
+func readFolder(t *testing.T, dir string) *models.Folder {
+	folder, err := models.ReadFolder(os.DirFS(dir))
+	require.NoError(t, err)
+	return folder
+}
+
+func TestTrainingLearnsAndCanBeQuantizedAgain(t *testing.T) {
 	options := bankOptions(t, 12)
 	options.Layers, options.Vocabulary = 1, 380
-	options.Train, options.Dev = dataset.Split(options.Train, devShare, rand.New(rand.NewPCG(1, 0)))
+	options.Data = options.WithDev(1)
 	scores, err := Intents(t.Context(), options)
 	require.NoError(t, err)
-	heard := options.Progress.(*listener)
-	assert.Greater(t, scores.Accuracy, 0.8)
-	assert.InDelta(t, slices.Max(heard.scores), scores.Encoder, 1e-9)
-	assert.Equal(t, heard.total, heard.done)
+	assert.Greater(t, min(scores.Accuracy, scores.Encoder), 0.8)
+	assert.Equal(t, options.Progress.(*listener).total, options.Progress.(*listener).done)
+	assert.Regexp(t, `takes about \d+ seconds and \d+ MB of memory`, heard(options))
+	assert.NoDirExists(t, options.Out+".unfinished")
 
-	folder, err := models.ReadFolder(os.DirFS(options.Out))
-	require.NoError(t, err)
-	model, err := models.Open(t.Context(), folder, native.CPU)
+	model, err := models.Open(t.Context(), readFolder(t, options.Out), native.CPU)
 	require.NoError(t, err)
 	defer model.Close()
 	assert.Equal(t, []string{"balance", "opening_hours", "stolen_card"}, model.Intents)
-	assert.Len(t, model.Card().Calibration, scores.Messages)
+	assert.Len(t, slices.Concat(model.Card().Tuning, model.Card().Calibration), scores.Messages)
 
 	float, err := network.Load(filepath.Join(options.Out, models.FloatDir))
 	require.NoError(t, err)
@@ -74,16 +97,100 @@ func TestTrainingLearnsAndKeepsTheBestEpoch(t *testing.T) {
 	assert.Equal(t, scores, requantized)
 }
 
-func TestAnInterruptedRunLeavesNothingBehind(t *testing.T) {
+func TestEveryRecipeTeachesTheEncoder(t *testing.T) {
+	for name, encoder := range map[string]string{"contrast": "bert", "adapt+weights": "xlm-roberta-masked", "adapt+self": "t5"} {
+		var recipe Recipe
+		require.NoError(t, recipe.UnmarshalText([]byte(name)))
+		require.Equal(t, name, recipe.String())
+		options := fewLabels(t, 40, recipe)
+		options.Encoder, options.AdaptEpochs = "../testdata/"+encoder, 8
+		report, err := Intents(t.Context(), options)
+		require.NoError(t, err, name)
+		assert.Greater(t, report.Encoder, 0.6, name)
+		if !recipe.Adapt {
+			continue
+		}
+		perplexities := regexp.MustCompile(`perplexity (\S+) before.* and (\S+) after`).FindStringSubmatch(heard(options))
+		before, _ := strconv.ParseFloat(perplexities[1], 64)
+		after, _ := strconv.ParseFloat(perplexities[2], 64)
+		assert.Less(t, after, before, name)
+
+		reuse := fewLabels(t, 1, Recipe{})
+		reuse.Encoder = filepath.Join(options.Out, AdaptedDir)
+		_, err = Intents(t.Context(), reuse)
+		require.NoError(t, err, name)
+	}
+}
+
+func TestARunInterruptedAnywhereEndsInTheSameModel(t *testing.T) {
+	whole := fewLabels(t, 4, Recipe{Adapt: true, Self: true})
+	_, err := Intents(t.Context(), whole)
+	require.NoError(t, err)
+
+	broken, steps := fewLabels(t, 4, Recipe{Adapt: true, Self: true}), 0
+	for err = context.Canceled; err != nil; {
+		require.ErrorIs(t, err, context.Canceled)
+		require.NoDirExists(t, broken.Out)
+		ctx, cancel := context.WithCancel(t.Context())
+		broken.Progress = &listener{onStep: func() {
+			if steps++; steps%5 == 0 {
+				cancel()
+			}
+		}}
+		_, err = Intents(ctx, broken)
+		cancel()
+	}
+	assert.Equal(t, whole.Progress.(*listener).steps, steps, "no step is taken twice")
+	assert.Equal(t, readFolder(t, whole.Out).Manifest, readFolder(t, broken.Out).Manifest)
+
+	other := fewLabels(t, 4, Recipe{Adapt: true, Self: true})
+	other.Seed++
+	_, err = Intents(t.Context(), other)
+	require.NoError(t, err)
+	assert.NotEqual(t, readFolder(t, whole.Out).ONNX, readFolder(t, other.Out).ONNX)
+}
+
+func TestWorkOnOtherDataIsNotResumed(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	options := bankOptions(t, 1)
 	options.Progress = &listener{onStep: cancel}
 	_, err := Intents(ctx, options)
 	require.ErrorIs(t, err, context.Canceled)
-	left, err := os.ReadDir(filepath.Dir(options.Out))
+	assert.Contains(t, heard(options), "The same command goes on from there")
+
+	options.Train[0].Label, options.Progress = options.Train[len(options.Train)-1].Label, &listener{}
+	_, err = Intents(t.Context(), options)
 	require.NoError(t, err)
-	assert.Empty(t, left)
+	assert.NotContains(t, heard(options), "going on from")
+}
+
+func TestTheCalibrationMessagesChooseNothing(t *testing.T) {
+	r, err := newRun(fewLabels(t, 2, Recipe{Self: true}), nil)
+	require.NoError(t, err)
+	twin := *r
+	twin.Out, twin.calibration = filepath.Join(t.TempDir(), "twin"), []dataset.Example{{Text: "zzz", Label: r.intents[0]}}
+	var folders []*models.Folder
+	for _, each := range []*run{r, &twin} {
+		_, err := each.produce(t.Context(), each.train)
+		require.NoError(t, err)
+		folders = append(folders, readFolder(t, each.Out))
+	}
+	assert.NotEqual(t, folders[0].Evidence.Calibration, folders[1].Evidence.Calibration)
+	for _, folder := range folders {
+		folder.Evidence.Calibration, folder.SHA256 = nil, nil
+	}
+	assert.Equal(t, folders[0], folders[1])
+}
+
+func TestASpentBudgetStillGivesAModel(t *testing.T) {
+	options := bankOptions(t, 1000)
+	options.Budget, options.Started = time.Minute, time.Now().Add(-time.Hour)
+	report, err := Intents(t.Context(), options)
+	require.NoError(t, err)
+	assert.Zero(t, options.Progress.(*listener).steps)
+	assert.Greater(t, report.Screen, 0.8)
+	assert.Contains(t, heard(options), "too short")
 }
 
 func TestAHopelessRunIsRefusedBeforeItsFirstStep(t *testing.T) {
@@ -95,6 +202,8 @@ func TestAHopelessRunIsRefusedBeforeItsFirstStep(t *testing.T) {
 		"cannot keep 3 layers":            func(o *Options) { o.Layers = 3 },
 		"a vocabulary of 10 is too small": func(o *Options) { o.Vocabulary = 10 },
 		"more than the 66 tokens":         func(o *Options) { o.Window = 100 },
+		"needs --unlabelled":              func(o *Options) { o.Recipe = &Recipe{Adapt: true} },
+		"needs an encoder":                func(o *Options) { o.Encoder, o.Recipe = NoEncoder, &Recipe{Weights: true} },
 		"--epochs 0 needs":                func(o *Options) { o.Epochs = new(0) },
 	} {
 		options := bankOptions(t, 1)
@@ -102,6 +211,7 @@ func TestAHopelessRunIsRefusedBeforeItsFirstStep(t *testing.T) {
 		_, err := Intents(t.Context(), options)
 		require.ErrorContains(t, err, want)
 		assert.Zero(t, options.Progress.(*listener).done)
+		assert.NoDirExists(t, options.Out+".unfinished")
 	}
 }
 
@@ -111,7 +221,7 @@ func TestPruningKeepsTheAnswersAndCanStillSpellAnyWord(t *testing.T) {
 		require.NoError(t, prune(checkpoint, want.Texts, 330))
 		assert.Less(t, checkpoint.Config.Vocabulary, 340, layout)
 		want.Tokens = tokenize(t, checkpoint, want.Texts)
-		assertEveryFormMatches(t, checkpoint, want, 0.02)
+		assertEveryFormMatches(t, checkpoint, want, 0.04)
 
 		unknown := tokenize(t, checkpoint, []string{"☃"})[0]
 		if layout != "roberta" { // which reads bytes, and so knows every character

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"kwanza/models/network"
 )
 
 // vocabulary is a tokenizer.json opened for editing. Its three kinds differ
@@ -22,14 +24,39 @@ type vocabulary struct {
 
 var errTokenizerLayout = errors.New("tokenizer.json is not a Unigram, WordPiece or BPE tokenizer")
 
-// withoutLimits stops a tokenizer from cutting or padding texts.
-func withoutLimits(tokenizer []byte) ([]byte, error) {
+// t5Frame gives T5 a first token to classify, which it lacks: its padding token, with which its decoder starts too.
+const t5Frame = `{"type": "RobertaProcessing", "cls": ["<pad>", 0], "sep": ["</s>", 1], "trim_offsets": false, "add_prefix_space": false}`
+
+// framed has a tokenizer put one token before a text and one after it, and stops it from cutting or padding.
+func framed(tokenizer []byte, config network.Config) ([]byte, error) {
 	var file map[string]jsontext.Value
 	if err := json.Unmarshal(tokenizer, &file); err != nil || file == nil {
 		return nil, errors.Join(errTokenizerLayout, err)
 	}
 	file["truncation"], file["padding"] = jsontext.Value("null"), jsontext.Value("null")
+	if config.IsT5() {
+		file["post_processor"] = jsontext.Value(t5Frame)
+	}
 	return json.Marshal(file, json.Deterministic(true))
+}
+
+// maskToken returns the token that stands for a hidden one. T5 has its first sentinel.
+func maskToken(tokenizer []byte) (int32, error) {
+	var file struct {
+		Added []struct {
+			ID      int32  `json:"id"`
+			Content string `json:"content"`
+		} `json:"added_tokens"`
+	}
+	if err := json.Unmarshal(tokenizer, &file); err != nil {
+		return 0, fmt.Errorf("read tokenizer: %w", err)
+	}
+	for _, token := range file.Added {
+		if slices.Contains([]string{"<mask>", "[MASK]", "<extra_id_0>", "▁<extra_id_0>"}, token.Content) {
+			return token.ID, nil
+		}
+	}
+	return 0, errors.New("adapting needs a mask token, and this encoder's tokenizer lists none")
 }
 
 // openVocabulary expects a file that the tokenizers library has accepted.

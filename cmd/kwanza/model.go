@@ -1,0 +1,38 @@
+package main
+
+import (
+	"context"
+
+	"kwanza/models/train"
+)
+
+type modelCommand struct {
+	Import importCommand `cmd:"" help:"Make a model folder of a Hugging Face classifier that was fine-tuned elsewhere."`
+}
+
+type importCommand struct {
+	Classifier string      `arg:"" placeholder:"NAME_OR_DIR" help:"A BERT, RoBERTa or XLM-R text classifier, on Hugging Face or in a folder."`
+	Dev        []string    `required:"" sep:"none" placeholder:"PATH" help:"Labelled messages that the classifier never learned, to calibrate it on."`
+	Data       []string    `sep:"none" placeholder:"PATH" help:"Labelled messages for the screen to learn, such as those that the classifier did. Default: half of --dev."`
+	Labels     []string    `placeholder:"NAME" help:"Names for the classifier's outputs, in their order. Default: its own."`
+	Columns    labelFlags  `embed:""`
+	Folder     folderFlags `embed:""`
+}
+
+func (c *importCommand) Run(ctx context.Context) error {
+	labelled, err := c.Columns.labelled(c.Data...)
+	if err != nil {
+		return err
+	}
+	dev, err := c.Columns.labelled(c.Dev...)
+	if err != nil {
+		return err
+	}
+	options := train.Options{Data: train.Data{Train: labelled.Examples, Dev: dev.Examples}, Encoder: c.Classifier, Progress: &trainingProgress{}}
+	c.Folder.apply(&options)
+	report, err := train.Import(ctx, options, c.Labels)
+	if err == nil {
+		printNewModel(c.Folder.Out, report)
+	}
+	return err
+}

@@ -1,0 +1,100 @@
+// Package dataset reads and writes users' files of messages, and splits and augments them for training.
+package dataset
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"kwanza/triage"
+)
+
+// Place is where a row stands.
+type Place struct {
+	Path string `json:"file"`
+	Line int    `json:"line"`
+}
+
+func (p Place) String() string { return fmt.Sprintf("%s:%d", p.Path, p.Line) }
+
+// Row is one row of a file: a message, and its label if it has one.
+type Row struct {
+	triage.Message
+	Label string
+	Place
+}
+
+// Rejection is a row that cannot be used. It quotes nothing from the row.
+type Rejection struct {
+	Place
+	Reason string
+}
+
+func (r *Rejection) Error() string { return r.Place.String() + ": " + r.Reason }
+
+// visit takes each row of a file, or the reason why it is none, until it returns false.
+type visit func(line int, row Row, fault error) bool
+
+// A format reads a file. An error that it returns is the whole file's.
+type format func(file io.Reader, columns Columns, visit visit) error
+
+var formats = map[string]format{
+	".jsonl": readJSON, ".ndjson": readJSON, ".txt": readText, ".csv": readSeparated, ".tsv": readSeparated, ".xlsx": readWorkbook,
+}
+
+// longestRow ends the reading of a file. A shorter row that is still too long for a message is only rejected.
+const longestRow = 16 << 20
+
+var errTooLong = fmt.Errorf("it is longer than the limit of %d bytes a message", triage.MaxMessageBytes)
+
+// Rows reads a file as it goes: CSV, TSV, xlsx, one text a line or JSON Lines, by the ending of its name. "-" is
+// JSON Lines on standard input. Empty rows are skipped. The rows go on after a [*Rejection], and any other error ends them.
+func Rows(path string, columns Columns) iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		file := os.Stdin
+		if path != "-" {
+			var err error
+			if file, err = os.Open(path); err != nil {
+				yield(Row{}, err)
+				return
+			}
+			defer file.Close()
+		}
+		err := formatOf(path)(file, columns, func(line int, row Row, fault error) bool {
+			if row.Place = (Place{path, line}); fault != nil {
+				return yield(Row{}, &Rejection{row.Place, fault.Error()})
+			}
+			return yield(row, nil)
+		})
+		if errors.Is(err, bufio.ErrTooLong) {
+			err = fmt.Errorf("a row is longer than %d MB", longestRow>>20)
+		}
+		if err != nil {
+			yield(Row{}, fmt.Errorf("%s: %w", path, err))
+		}
+	}
+}
+
+func formatOf(path string) format {
+	switch ending := strings.ToLower(filepath.Ext(path)); {
+	case formats[ending] != nil:
+		return formats[ending]
+	case ending == ".xls" || ending == ".ods" || ending == ".numbers":
+		return func(io.Reader, Columns, visit) error { return errors.New("save it as .xlsx or .csv") }
+	}
+	return readJSON
+}
+
+// decode reads UTF-8, or the UTF-16 that a byte order mark announces.
+func decode(file io.Reader) io.Reader {
+	return transform.NewReader(file, unicode.BOMOverride(encoding.Nop.NewDecoder()))
+}

@@ -1,0 +1,110 @@
+package dataset
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// Sheet is a table for a person to fill in.
+type Sheet struct {
+	// Rows begin with the header. The first column is the text and the second its label.
+	Rows [][]string
+	// Labels are offered in a workbook's second column.
+	Labels []string
+}
+
+// Header returns the names under which a [Sheet] is read back with these columns.
+func (c Columns) Header() []string {
+	names := []string{"text", "label"}
+	for i, name := range []string{c.Text, c.Label} {
+		if name != "" && number(name) < 0 {
+			names[i] = name
+		}
+	}
+	return names
+}
+
+// Write stores the sheet as xlsx, CSV or TSV, by the ending of path. It never replaces a file, which may hold someone's work.
+func (s Sheet) Write(path string) error {
+	write := map[string]func(io.Writer) error{
+		".xlsx": s.writeWorkbook,
+		".csv":  func(w io.Writer) error { return s.writeSeparated(w, ',') },
+		".tsv":  func(w io.Writer) error { return s.writeSeparated(w, '\t') },
+	}[strings.ToLower(filepath.Ext(path))]
+	if write == nil {
+		return fmt.Errorf("%s: name a file that ends in .xlsx, .csv or .tsv", path)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s is already there; remove it, or choose another --out", path)
+	} else if err != nil {
+		return err
+	}
+	return errors.Join(write(file), file.Close())
+}
+
+// formulaStarts make a spreadsheet run a cell of a CSV file. An apostrophe before them keeps it text.
+const formulaStarts = "=+-@\t\r"
+
+func isFormula(cell string) bool { return cell != "" && strings.ContainsAny(cell[:1], formulaStarts) }
+
+func unguard(cell string) string {
+	if rest, guarded := strings.CutPrefix(cell, "'"); guarded && isFormula(rest) {
+		return rest
+	}
+	return cell
+}
+
+func (s Sheet) writeSeparated(w io.Writer, separator rune) error {
+	rows := make([][]string, len(s.Rows))
+	for i, row := range s.Rows {
+		for _, cell := range row {
+			// Where Excel separates by semicolons, each one in an unquoted text starts a cell.
+			for _, start := range formulaStarts[:4] {
+				cell = strings.ReplaceAll(cell, ";"+string(start), "; "+string(start))
+			}
+			if isFormula(cell) {
+				cell = "'" + cell
+			}
+			rows[i] = append(rows[i], cell)
+		}
+	}
+	table := csv.NewWriter(w)
+	table.Comma = separator
+	_, err := io.WriteString(w, "\uFEFF") // or Excel takes it for Windows-1252
+	return errors.Join(err, table.WriteAll(rows))
+}
+
+func (s Sheet) writeWorkbook(w io.Writer) error {
+	const messages, labels = "messages", "choices"
+	book := excelize.NewFile()
+	defer book.Close()
+	_, err := book.NewSheet(labels)
+	bold, boldErr := book.NewStyle(&excelize.Style{Font: &excelize.Font{Bold: true}})
+	wrapped, wrappedErr := book.NewStyle(&excelize.Style{Alignment: &excelize.Alignment{WrapText: true, Vertical: "top"}})
+	// The list only suggests, since a message may call for a new label.
+	choices := excelize.NewDataValidation(true)
+	choices.SetSqref(fmt.Sprintf("B2:B%d", max(len(s.Rows), 2)))
+	choices.SetSqrefDropList(fmt.Sprintf("%s!$A$1:$A$%d", labels, max(len(s.Labels), 1)))
+	err = errors.Join(err, boldErr, wrappedErr,
+		book.SetSheetName(book.GetSheetName(0), messages),
+		book.SetColWidth(messages, "A", "A", 80), book.SetColWidth(messages, "B", "F", 26), book.SetColStyle(messages, "A:F", wrapped),
+		book.SetRowStyle(messages, 1, 1, bold),
+		book.SetPanes(messages, &excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}),
+		book.AddDataValidation(messages, choices), book.SetSheetCol(labels, "A1", &s.Labels), book.SetSheetVisible(labels, false))
+	for i, row := range s.Rows {
+		err = errors.Join(err, book.SetSheetRow(messages, fmt.Sprint("A", i+1), &row))
+	}
+	if err != nil {
+		return err
+	}
+	return book.Write(w)
+}

@@ -1,0 +1,161 @@
+package train
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/blas/blas32"
+
+	"kwanza/eval"
+	"kwanza/models"
+	"kwanza/models/dataset"
+	"kwanza/models/native"
+	"kwanza/triage"
+)
+
+// The views of an intent model that a comparison scores.
+const (
+	// Alone is the encoder as it was trained, or the screen where there is none.
+	Alone = "alone"
+	// Served is both readers, calibrated and behind the gate.
+	Served = "served"
+)
+
+// testShare is held out of a comparison that is given no test messages, as in the paper.
+const testShare = 0.2
+
+// Contest is the intent models that a study compares: each encoder, by each recipe.
+type Contest struct {
+	// Options are shared by all.
+	Options
+	Encoders []string
+	// Recipes is empty for the usual ones.
+	Recipes []Recipe
+	Test    []dataset.Example
+}
+
+// CompareIntents trains a contest's models on the same data, and scores each on dev and on test. It also says what that data was.
+func CompareIntents(ctx context.Context, study Study, c Contest) (_ []eval.Trial, summary string, _ error) {
+	if len(c.Test) == 0 {
+		c.Train, c.Test = dataset.Split(c.Train, testShare, random(0, forSplit))
+	}
+	c.Data, c.Test = c.WithDev(0), slices.Clone(c.Test)
+	c.Unlabelled = dataset.Fresh(c.Unlabelled, c.Train, c.Dev, c.Test)
+	dataset.Respell(c.Test, dataset.Labels(c.Train))
+	if len(c.Recipes) == 0 {
+		c.Recipes = recipesToCompare(len(c.Unlabelled) > 0)
+	}
+	var entries []entry
+	for _, encoder := range c.Encoders {
+		for _, recipe := range c.Recipes {
+			if encoder == NoEncoder && recipe.needsEncoder() {
+				continue
+			}
+			e, err := c.entry(ctx, encoder, recipe, study.Grid)
+			if err != nil {
+				return nil, "", err
+			}
+			if slices.ContainsFunc(entries, func(other entry) bool { return other.name == e.name }) {
+				return nil, "", fmt.Errorf("two rows would be named %q", e.name)
+			}
+			entries = append(entries, e)
+		}
+	}
+	if len(entries) == 0 || len(c.Test) == 0 {
+		return nil, "", errors.New("there is nothing to compare: the recipes all need an encoder, or no message is left to test on")
+	}
+	summary = fmt.Sprintf("%d labelled messages of %d intents and %d unlabelled; %d for dev and %d for test. Precision, recall and F1 weigh each intent by its messages.",
+		len(c.Train), len(dataset.Labels(c.Train)), len(c.Unlabelled), len(c.Dev), len(c.Test))
+	trials, err := study.run(ctx, entries)
+	return trials, summary, err
+}
+
+// entry finds what is wrong with a row now, and not when its turn comes.
+func (c Contest) entry(ctx context.Context, encoder string, recipe Recipe, grid []Setting) (entry, error) {
+	options := c.Options
+	options.Encoder, options.Recipe = encoder, &recipe
+	for _, options.Setting = range grid {
+		if err := new(options).check(); err != nil {
+			return entry{}, err
+		}
+	}
+	name, epochs := "screen alone", -1
+	if encoder != NoEncoder {
+		if _, err := loadOutline(ctx, encoder); err != nil {
+			return entry{}, err
+		}
+		name = filepath.Base(encoder)
+	}
+	if c.Epochs != nil {
+		epochs = *c.Epochs
+	}
+	return entry{
+		name:   fmt.Sprint(name, ", ", recipe),
+		inputs: []any{c.Data, c.Test, encoder, c.Layers, c.Vocabulary, epochs, c.AdaptEpochs, c.Budget},
+		try: func(ctx context.Context, w *workshop, setting Setting, seed int64) (eval.Trial, error) {
+			options.Setting, options.Seed, options.Started = setting, seed, time.Now()
+			return tryIntents(ctx, w, options, c.Test)
+		},
+	}, nil
+}
+
+func tryIntents(ctx context.Context, w *workshop, options Options, test []dataset.Example) (eval.Trial, error) {
+	r, err := newRun(options, nil)
+	if err != nil {
+		return eval.Trial{}, err
+	}
+	defer r.close()
+	r.workshop, r.forComparison = w, true
+	if err := r.train(ctx); err != nil {
+		return eval.Trial{}, err
+	}
+	folder, report, err := r.finish(ctx)
+	if err != nil {
+		return eval.Trial{}, err
+	}
+	alone, served, err := scoreTest(ctx, folder, test)
+	r.Progress.Stage(fmt.Sprintf("  on dev: weighted F1 %.3f", report.WeightedF1))
+	return eval.Trial{Dev: report.WeightedF1, Test: map[string]eval.Measures{Alone: alone.Measures(), Served: served.Measures()}}, err
+}
+
+// noRoutes stands in for a policy's routes.
+type noRoutes struct{}
+
+func (noRoutes) Route(*triage.Result) string { return "" }
+
+func scoreTest(ctx context.Context, folder *models.Folder, test []dataset.Example) (alone, served eval.Scores, _ error) {
+	model, err := models.New(folder, native.CPU)
+	if err != nil {
+		return alone, served, err
+	}
+	defer model.Close()
+	judge, err := triage.NewJudge(triage.Policy{}, model.Card())
+	if err != nil {
+		return alone, served, err
+	}
+	pipeline := triage.Pipeline{Classifier: model, Judge: judge, Router: noRoutes{}}
+	results, err := pipeline.Triage(ctx, column(test, func(e dataset.Example) triage.Input { return triage.Input{Message: triage.Message{Text: e.Text}} }))
+	if err != nil {
+		return alone, served, err
+	}
+	outcomes := make([]eval.Outcome, len(test))
+	for i, example := range test {
+		outcomes[i] = eval.Outcome{Want: example.Label, Got: results[i].Intent}
+	}
+	if served = eval.Score(outcomes); folder.Encoder == nil {
+		return served, served, nil
+	}
+	scores, err := model.BothScores(ctx, dataset.Texts(test))
+	for i, windows := range scores {
+		sum := make([]float32, len(folder.Intents))
+		for _, window := range windows {
+			blas32.Implementation().Saxpy(len(sum), 1, window.Encoder, 1, sum, 1)
+		}
+		outcomes[i].Got = folder.Intents[top(sum)]
+	}
+	return eval.Score(outcomes), served, err
+}

@@ -1,0 +1,52 @@
+package triage
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// fewestDigits is the length of the shortest id. Weeks, doses, readings and years all have fewer in a row.
+const fewestDigits = 6
+
+var (
+	emailAddress = regexp.MustCompile(`[\pL\pN._%+-]+@[\pL\pN-]+(?:\.[\pL\pN-]+)+`)
+	// Each form stops once it has a whole number's digits, so that "0712 345 678 2 days" keeps its days.
+	personalNumber = regexp.MustCompile(strings.NewReplacer(`\d`, `\p{Nd}`, `_`, `[ ().-]{0,2}`).Replace(strings.Join([]string{
+		`(?:\(?\+ ?|\b00)\d(?:_\d){10}\d*`, // +254 712 345 678
+		`\(?\b0(?:_\d){9}\d*`,              // 0712 345 678
+		`\(\d{3}\) ?\d{3}[ .-]?\d{4}`,      // (555) 010-0199
+		`\d{3}-\d\d-\d{4}`,                 // a social security number
+		`\d{3,}(?:[ .-]\d{3,}){2,}`,        // 712 345 678, or a card
+		`\+?\d{6,}`,
+	}, "|")))
+)
+
+// Mask replaces e-mail addresses, phone numbers and id numbers by <email>, <phone> and <id>.
+// It removes no word beside them, and does not find names.
+func Mask(text string) string {
+	if strings.Contains(text, "@") {
+		text = emailAddress.ReplaceAllLiteralString(text, "<email>")
+	}
+	if countDigits(text) < fewestDigits {
+		return text
+	}
+	return personalNumber.ReplaceAllStringFunc(text, func(number string) string {
+		if digits := countDigits(number); 9 <= digits && digits <= 15 {
+			return "<phone>"
+		}
+		return "<id>"
+	})
+}
+
+// ModelText is the form in which a model reads a text, in training and in service alike.
+func ModelText(text string) string { return Mask(Normalize(text)) }
+
+func countDigits(text string) (digits int) {
+	for _, r := range text {
+		if unicode.IsDigit(r) {
+			digits++
+		}
+	}
+	return digits
+}

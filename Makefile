@@ -20,10 +20,14 @@ BENCH_DATA := $(or $(DATA),$(BENCH)/starter-data)
 BENCH_MODEL := $(or $(MODEL),$(BENCH)/$(notdir $(abspath $(BENCH_DATA))).model)
 HUGOT_ENV := GOFLAGS=-tags=ORT CGO_LDFLAGS=-L$(CURDIR)/models/native/lib
 
+SMALL_ENCODER := sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+TENTH := $(BENCH)/$(notdir $(abspath $(BENCH_DATA))).tenth
+STAND_IN := $(if $(DATA),$(notdir $(abspath $(DATA))),the model-written messages of the starter)
+
 STARTER := models/starter
 STARTER_NOTICE := This is the starter model. It learned from model-written messages and has no clinical validation: train your own before you rely on it.
 
-.PHONY: help setup setup-cuda build run test test-models lint fuzz bench starter fixtures
+.PHONY: help setup setup-cuda build run test test-models lint fuzz bench bench-step reproduce starter fixtures
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -44,7 +48,7 @@ run: build ## Start the demo
 test: setup ## Run the tests, on tiny checkpoints
 	go test -race -timeout 12m ./...
 
-test-models: setup ## Hold real encoders to PyTorch's answers; downloads 2.5 GB
+test-models: setup ## Hold real encoders to PyTorch's answers; downloads 2.8 GB
 	go test -tags models -timeout 30m -run RealEncoders -v ./models/train
 
 # -race lets the linters reuse what the tests compiled.
@@ -66,11 +70,22 @@ bench: build $(PEERS) $(BENCH)/hugot $(BENCH_MODEL) ## Race the peers, on MODEL=
 		--model "$(BENCH_MODEL)" --data "$(BENCH_DATA)" $(if $(MESSAGES),--messages "$(MESSAGES)") $(if $(DEVICE),--device $(DEVICE))
 	$(dir $(PEERS))bin/python bench/report.py bin/bench.json
 
+bench-step: setup $(PYTORCH) ## Time a training step, here and in PyTorch
+	go test -run '^$$' -bench Step -benchtime 1x ./models/train
+	$(dir $(PYTORCH))bin/python bench/step.py $(SMALL_ENCODER) FacebookAI/xlm-roberta-base
+
+reproduce: build | $(BENCH_DATA) ## Print the PROMPTS paper's table on stand-in data: DATA=DIR, or else the starter's; see docs/performance.md
+	mkdir -p "$(TENTH)"
+	awk '{ print >"$(TENTH)/" (NR % 10 ? "unlabelled" : "labelled") ".jsonl" }' "$(BENCH_DATA)/train.jsonl"
+	bin/kwanza train compare --data "$(TENTH)/labelled.jsonl" --unlabelled "$(TENTH)/unlabelled.jsonl" \
+		--dev "$(BENCH_DATA)/dev.jsonl" --test "$(BENCH_DATA)/test.jsonl" $(or $(FLAGS),--layers 4) --out bin/reproduce \
+		--caption "Table 1 of Mwongela et al. (2023) on stand-in data, not on PROMPTS messages: $(STAND_IN), with one training line in ten labelled."
+
 $(BENCH)/hugot: bench/go.mod bench/hugot/main.go | setup
 	cd bench && $(HUGOT_ENV) go build -o $@ ./hugot && go build -o $(@D)/nats-server github.com/nats-io/nats-server/v2
 
 $(BENCH)/%.model: | build $(BENCH_DATA)
-	bin/kwanza train intents --data "$(BENCH_DATA)/train.jsonl" --dev "$(BENCH_DATA)/dev.jsonl" --layers 4 --epochs 2 --out $@
+	bin/kwanza train intents --data "$(BENCH_DATA)/train.jsonl" --dev "$(BENCH_DATA)/dev.jsonl" --encoder $(SMALL_ENCODER) --layers 4 --epochs 2 --out $@
 
 $(BENCH)/starter-data:
 	mkdir -p $@
@@ -78,7 +93,7 @@ $(BENCH)/starter-data:
 
 starter: build ## Train the starter model again; 20 minutes on two cores
 	rm -rf bin/starter
-	bin/kwanza train intents --data $(STARTER)/data --vocabulary 14000 --epochs 4 --no-gate --name starter --notice "$(STARTER_NOTICE)" --out bin/starter
+	bin/kwanza train intents --data $(STARTER)/data --encoder $(SMALL_ENCODER) --vocabulary 14000 --epochs 4 --no-gate --name starter --notice "$(STARTER_NOTICE)" --out bin/starter
 	cp bin/starter/*.json bin/starter/*.gz bin/starter/*.onnx $(STARTER)/model
 
 fixtures: $(PYTORCH) ## Write the tiny checkpoints and PyTorch's answers again

@@ -22,7 +22,7 @@ type MissRate struct {
 	Threshold   float64 `json:"threshold"`
 }
 
-// TestMissRates pools examples that the model has never seen with its calibration messages. Each split
+// TestMissRates takes examples that the model has never seen. Each split
 // places the threshold on a random half of them, and puts the other half through the gate and that threshold.
 func (e *Engine) TestMissRates(ctx context.Context, examples []dataset.Example, splits int) (results []MissRate, _ error) {
 	policy, card := e.Config.Policy(), e.Model.Card()
@@ -30,7 +30,6 @@ func (e *Engine) TestMissRates(ctx context.Context, examples []dataset.Example, 
 	if err != nil {
 		return nil, err
 	}
-	pool = append(pool, card.Calibration...)
 	policy.Rules = nil
 	for _, policy.MissRate = range slices.Compact(slices.Sorted(slices.Values([]float64{0.02, 0.05, 0.1, policy.MissRate}))) {
 		var missed, alarmed, thresholds eval.Sample

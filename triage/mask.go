@@ -9,15 +9,20 @@ import (
 // fewestDigits is the length of the shortest id. Weeks, doses, readings and years all have fewer in a row.
 const fewestDigits = 6
 
+// date is matched first and kept, or with a number after it, it would pass for a phone's.
+const date = `\b\d\d[.-]\d\d[.-](?:19|20)\d\d\b`
+
 var (
+	onlyDate     = regexp.MustCompile("^" + date + "$")
 	emailAddress = regexp.MustCompile(`[\pL\pN._%+-]+@[\pL\pN-]+(?:\.[\pL\pN-]+)+`)
 	// Each form stops once it has a whole number's digits, so that "0712 345 678 2 days" keeps its days.
-	personalNumber = regexp.MustCompile(strings.NewReplacer(`\d`, `\p{Nd}`, `_`, `[ ().-]{0,2}`).Replace(strings.Join([]string{
+	personalNumber = regexp.MustCompile(strings.NewReplacer(`\d`, `\p{Nd}`, `_`, `[\s\p{Z}().-]{0,3}`, `~`, `[\s\p{Z}]+`).Replace(strings.Join([]string{
+		date,
 		`(?:\(?\+ ?|\b00)\d(?:_\d){10}\d*`, // +254 712 345 678
 		`\(?\b0(?:_\d){9}\d*`,              // 0712 345 678
 		`\(\d{3}\) ?\d{3}[ .-]?\d{4}`,      // (555) 010-0199
 		`\d{3}-\d\d-\d{4}`,                 // a social security number
-		`\d{3,}(?:[ .-]\d{3,}){2,}`,        // 712 345 678, or a card
+		`\d{3,}(?:(?:~\d{3,}){2,}|(?:-\d{3,}){2,}|(?:\.\d{3,}){2,})`, // 712 345 678, or a card
 		`\+?\d{6,}`,
 	}, "|")))
 )
@@ -32,7 +37,10 @@ func Mask(text string) string {
 		return text
 	}
 	return personalNumber.ReplaceAllStringFunc(text, func(number string) string {
-		if digits := countDigits(number); 9 <= digits && digits <= 15 {
+		switch digits := countDigits(number); {
+		case onlyDate.MatchString(number):
+			return number
+		case 9 <= digits && digits <= 15:
 			return "<phone>"
 		}
 		return "<id>"

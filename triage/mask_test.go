@@ -13,7 +13,7 @@ import (
 func TestMaskHidesNumbersAndAddresses(t *testing.T) {
 	for mask, spellings := range map[string][]string{
 		"<phone>": {
-			"0712345678", "0712 345 678", "0712-345-678", "07 12 34 56 78", "+254712345678", "+254 712 345 678", "(+254) 712 345678",
+			"0712345678", "0712 345 678", "0712-345-678", "0712\u00a0345\u00a0678", "0712   345   678", "07 12 34 56 78", "+254712345678", "+254 712 345 678", "(+254) 712 345678",
 			"254712345678", "254 712 345 678", "712345678", "00254712345678", "(555) 010-0199", "555.010.0199", "٠٧١٢٣٤٥٦٧٨",
 		},
 		"<id>":    {"12345678", "123456", "4111 1111 1111 1111"},
@@ -26,7 +26,7 @@ func TestMaskHidesNumbersAndAddresses(t *testing.T) {
 }
 
 func TestMaskKeepsWhatANurseNeeds(t *testing.T) {
-	for _, text := range []string{"bp 160/110 then 150/100", "homa 38.5 39.1 39.4", "12/03/2026 at 10:30", "2026-03-12", "3.25 kg, 36 weeks, 500 mg", "niko @home"} {
+	for _, text := range []string{"bp 160/110 then 150/100", "homa 38.5 39.1 39.4", "12/03/2026 at 10:30", "2026-03-12", "05-03-2026 38 weeks", "bp 160-110 150-100", "3.25 kg, 36 weeks, 500 mg", "niko @home"} {
 		assert.Equal(t, text, triage.Mask(text))
 	}
 	assert.Equal(t, "damu<phone>nyingi", triage.Mask("damu0712345678nyingi"))

@@ -31,13 +31,20 @@ func (f labelFlags) columns() dataset.Columns {
 	return columns
 }
 
-// labelled reads labelled files, if any are named, and accounts for their rows.
+// further returns the columns for the files beside a command's first, which may be laid out otherwise.
+func (f labelFlags) further() dataset.Columns {
+	columns := f.columns()
+	columns.IfThere = true
+	return columns
+}
+
+// labelled reads further labelled files, if any are named.
 func (f labelFlags) labelled(paths ...string) (dataset.Set, error) {
-	return readSet(dataset.Labelled, f.columns(), paths)
+	return readSet(dataset.Labelled, f.further(), paths)
 }
 
 func (f labelFlags) unlabelled(paths []string) ([]string, error) {
-	set, err := readSet(dataset.Unlabelled, f.columns(), paths)
+	set, err := readSet(dataset.Unlabelled, f.further(), paths)
 	return dataset.Texts(set.Examples), err
 }
 
@@ -47,7 +54,9 @@ type dataFlags struct {
 	Labels labelFlags `embed:""`
 }
 
-func (f dataFlags) read() (dataset.Set, error) { return f.Labels.labelled(f.Data...) }
+func (f dataFlags) read() (dataset.Set, error) {
+	return readSet(dataset.Labelled, f.Labels.columns(), f.Data)
+}
 
 // readSet names each rejected row on standard error. A run of lines with one reason takes one line.
 func readSet(read func(dataset.Columns, ...string) (dataset.Set, error), columns dataset.Columns, paths []string) (dataset.Set, error) {

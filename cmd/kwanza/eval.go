@@ -13,7 +13,7 @@ import (
 
 type evalCommand struct {
 	Data   dataFlags   `embed:""`
-	Splits int         `placeholder:"N" help:"Also test the policy's miss rate, and 10%, 5% and 2%, over N random calibration splits."`
+	Splits int         `placeholder:"N" help:"Also test the policy's miss rate, and 10%, 5% and 2%, over N random calibration splits. The messages must be new to the model: not its dev."`
 	Float  bool        `help:"Score the float weights, to see what int8 costs."`
 	JSON   bool        `name:"json" help:"Print the scores as JSON."`
 	Engine engineFlags `embed:""`

@@ -100,7 +100,7 @@ func (c *nextCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	sheet := dataset.Sheet{Rows: [][]string{append(c.Data.Labels.columns().Header(), "perhaps", "or")}, Labels: dataset.Labels(set.Examples)}
+	sheet := dataset.Sheet{Rows: [][]string{dataset.QuestionColumns}, Labels: dataset.Labels(set.Examples)}
 	for _, question := range questions {
 		sheet.Rows = append(sheet.Rows, []string{triage.Mask(question.Text), "", question.First, question.Second})
 	}

@@ -40,8 +40,8 @@ func TestASpreadsheetIsAuditedExtendedAndTrainedOn(t *testing.T) {
 
 	u.run(append([]string{"label", "next", "--unlabelled", "inbox.txt", "--count", "10"}, data...)...)
 	book := must(excelize.OpenFile(filepath.Join(u.dir, "next.xlsx")))
-	for i, row := range must(book.GetRows("messages"))[1:9] {
-		require.NoError(t, book.SetCellStr("messages", fmt.Sprint("B", i+2), truth[row[0]]))
+	for i, row := range must(book.GetRows("kwanza"))[1:9] {
+		require.NoError(t, book.SetCellStr("kwanza", fmt.Sprint("B", i+2), truth[row[0]]))
 	}
 	require.NoError(t, book.Save())
 

@@ -24,7 +24,7 @@ func (c *importCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	dev, err := c.Columns.labelled(c.Dev...)
+	dev, err := dataFlags{c.Dev, c.Columns}.read()
 	if err != nil {
 		return err
 	}

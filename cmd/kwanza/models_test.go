@@ -53,7 +53,7 @@ func TestAScreenAloneTrainsAndServesWithoutONNXRuntime(t *testing.T) {
 func TestAGateIsPlacedOnDevReportedAndCanBeShut(t *testing.T) {
 	u := newUser(t)
 	const dev = "dev.jsonl"
-	u.write(dev, strings.Repeat(string(must(os.ReadFile(testdata+"/bank.jsonl"))), 6))
+	u.write(dev, strings.Repeat(strings.ReplaceAll(string(must(os.ReadFile(testdata+"/bank.jsonl"))), `", "label`, `!", "label`), 6))
 	assert.Contains(t, u.run("train", "intents", "--data", testdata+"/bank.jsonl", "--dev", dev, "--encoder", testdata+"/bert",
 		"--epochs", "10", "--batch", "16", "--rate", "3e-3", "--out", "bank"), "The gate settles")
 	policy := "model: bank\nintents: {stolen_card: emergency, balance: normal, opening_hours: low}\n"

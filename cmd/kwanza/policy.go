@@ -91,7 +91,7 @@ func (c *checkCommand) Run(ctx context.Context, log *slog.Logger) error {
 		len(policy.Danger), 100*policy.MissRate, judge.Threshold, judge.DangerExamples)
 	fmt.Printf("%.1f%% of the other messages pass it, as false alarms.\n", 100*judge.FalseAlarms)
 	if needed := triage.ExamplesNeeded(policy.MissRate); judge.DangerExamples < needed {
-		fmt.Printf("That rate cannot be promised: it needs %d such messages, so %d more. Half of dev calibrates, so add %d to --dev and train again.\n",
+		fmt.Printf("That rate cannot be promised: it needs %d such messages, so %d more. Half of dev calibrates, so train again with %d more danger messages in dev.\n",
 			needed, needed-judge.DangerExamples, 2*(needed-judge.DangerExamples))
 		fmt.Println("Until then the threshold is the best guess from all of dev.")
 	}

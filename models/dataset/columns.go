@@ -10,10 +10,12 @@ import (
 
 // Columns says where a table keeps its texts and labels, if its header does not make that obvious.
 type Columns struct {
-	// Text and Label are each a name in the header or, in a table without one, a number from 1.
+	// Text and Label are each a name in the header, or a number from 1.
 	Text, Label string
 	// Sheet is the name of a workbook's sheet.
-	Sheet     string
+	Sheet string
+	// IfThere lets a file that lacks the named columns or sheet have obvious ones. It is for when another file has shown the names to be no slip.
+	IfThere   bool
 	needLabel bool
 }
 
@@ -40,20 +42,25 @@ func (c Columns) match(names []string) (h header, err error) {
 		folded[i] = fold(name)
 	}
 	h = header{label: -1, id: slices.Index(folded, "id"), from: slices.Index(folded, "from"), width: len(names)}
-	// One flag serves several files, so where its text column is missing an obvious one will do.
-	if h.text, err = find(names, folded, c.Text, textNames, "--text-column"); h.text < 0 && err == nil {
-		h.text, err = find(names, folded, "", textNames, "--text-column")
+	column := func(asked string, usual []string, flag string) (int, error) {
+		if at := number(asked); at >= 0 && at < len(names) {
+			return at, nil
+		}
+		if asked != "" {
+			if at, err := find(names, folded, []string{fold(asked)}, flag); at >= 0 || err != nil || !c.IfThere {
+				return at, err
+			}
+		}
+		return find(names, folded, usual, flag)
 	}
-	if err == nil && c.needLabel {
-		h.label, err = find(names, folded, c.Label, labelNames, "--label-column")
+	if h.text, err = column(c.Text, textNames, "--text-column"); err == nil && c.needLabel {
+		h.label, err = column(c.Label, labelNames, "--label-column")
 	}
 	return h, err
 }
 
-func find(names, folded []string, asked string, usual []string, flag string) (int, error) {
-	if asked != "" && number(asked) < 0 {
-		usual = []string{fold(asked)}
-	} else if slices.Contains(folded, usual[0]) {
+func find(names, folded, usual []string, flag string) (int, error) {
+	if slices.Contains(folded, usual[0]) {
 		usual = usual[:1]
 	}
 	at := -1

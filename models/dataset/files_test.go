@@ -101,6 +101,7 @@ func TestFlagsSettleWhatAHeaderLeavesOpen(t *testing.T) {
 	}{
 		{"a.csv", "maneno,aina\nhabari,a", "give --text-column and --label-column", Columns{Text: "Maneno", Label: "aina"}},
 		{"a.csv", "text,intent,topic\nhabari,a,b", `both "intent" and "topic" could be the column for --label-column`, Columns{Label: "intent"}},
+		{"a.csv", "text,old,new\nhabari,b,a", "give --text-column", Columns{Label: "3"}},
 		{"a.csv", "a;habari", "their numbers", Columns{Text: "2", Label: "1"}},
 		{"a.jsonl", `{"maneno":"habari","aina":"a"}`, "--text-column names another key", Columns{Text: "maneno", Label: "aina"}},
 		{"a.xlsx", two, "name one with --sheet", Columns{Sheet: "june"}},
@@ -110,6 +111,28 @@ func TestFlagsSettleWhatAHeaderLeavesOpen(t *testing.T) {
 		set, err := labelled(t, c.columns, c.name, c.content)
 		require.NoError(t, err)
 		assert.Equal(t, []Example{{"habari", "a"}}, set.Examples)
+	}
+}
+
+func TestAMisspeltColumnIsRefusedUnlessAnotherFileHasIt(t *testing.T) {
+	_, err := labelled(t, Columns{Text: "text_eng"}, "a.csv", "text,text_en,label\nhabari,hello,a")
+	require.ErrorContains(t, err, `a column "text_eng"`)
+	set, err := Labelled(Columns{Text: "text_eng", IfThere: true}, "a.csv")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"habari"}, Texts(set.Examples))
+}
+
+func TestAMessageIsNotTakenForTheHeader(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for content, columns := range map[string]Columns{
+		"sms\nhabari\nSwali, naweza kula mayai?\nasante":                         {},
+		"habari\tgreeting\nSwali, naweza kula mayai?\tquestion\nasante\tthanks":  {Text: "1"},
+		"Messages\nno,text\n1,habari\n2,\"Swali, naweza kula mayai?\"\n3,asante": {},
+	} {
+		require.NoError(t, os.WriteFile("a.csv", []byte(content), 0o600))
+		set, err := Unlabelled(columns, "a.csv")
+		require.NoError(t, err)
+		assert.Equal(t, []string{"habari", "Swali, naweza kula mayai?", "asante"}, Texts(set.Examples), content)
 	}
 }
 
@@ -132,14 +155,14 @@ func TestAFolderIsReadWhole(t *testing.T) {
 func TestASheetReadsBackAndHoldsNoFormula(t *testing.T) {
 	t.Chdir(t.TempDir())
 	texts := []string{"=1+1", "-5 kg", "@daktari", "a, \"b\"\nc", "é"}
-	sheet := Sheet{Rows: [][]string{Columns{Label: "aina"}.Header()}, Labels: []string{"a"}}
+	sheet := Sheet{Rows: [][]string{QuestionColumns}, Labels: []string{"a"}}
 	for _, text := range texts {
 		sheet.Rows = append(sheet.Rows, []string{text, "a"})
 	}
 	for _, name := range []string{"a.csv", "a.tsv", "a.xlsx"} {
 		require.NoError(t, sheet.Write(name))
 		require.ErrorContains(t, sheet.Write(name), "already there")
-		set, err := Labelled(Columns{Label: "aina"}, name)
+		set, err := Labelled(Columns{Text: "2", Label: "1", Sheet: "June"}, name)
 		require.NoError(t, err)
 		assert.Equal(t, texts, Texts(set.Examples))
 	}

@@ -49,6 +49,7 @@ type format func(file io.Reader, columns Columns, visit visit) error
 
 var formats = map[string]format{
 	".jsonl": readJSON, ".ndjson": readJSON, ".txt": readText, ".csv": readSeparated, ".tsv": readSeparated, ".xlsx": readWorkbook,
+	".xls": refuse, ".ods": refuse, ".numbers": refuse,
 }
 
 // longestRow ends the reading of a file. A shorter row that is still too long for a message is only rejected.
@@ -69,7 +70,11 @@ func Rows(path string, columns Columns) iter.Seq2[Row, error] {
 			}
 			defer file.Close()
 		}
-		err := formatOf(path)(file, columns, func(line int, row Row, fault error) bool {
+		read := formats[strings.ToLower(filepath.Ext(path))]
+		if read == nil {
+			read = readJSON
+		}
+		err := read(file, columns, func(line int, row Row, fault error) bool {
 			if row.Place = (Place{path, line}); fault != nil {
 				return yield(Row{}, &Rejection{row.Place, fault.Error()})
 			}
@@ -84,15 +89,7 @@ func Rows(path string, columns Columns) iter.Seq2[Row, error] {
 	}
 }
 
-func formatOf(path string) format {
-	switch ending := strings.ToLower(filepath.Ext(path)); {
-	case formats[ending] != nil:
-		return formats[ending]
-	case ending == ".xls" || ending == ".ods" || ending == ".numbers":
-		return func(io.Reader, Columns, visit) error { return errors.New("save it as .xlsx or .csv") }
-	}
-	return readJSON
-}
+func refuse(io.Reader, Columns, visit) error { return errors.New("save it as .xlsx or .csv") }
 
 // decode reads UTF-8, or the UTF-16 that a byte order mark announces.
 func decode(file io.Reader) io.Reader {

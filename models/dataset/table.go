@@ -22,24 +22,34 @@ var errNoHeader = errors.New("no header names")
 
 // findHeader returns a table's columns, and the line of its header: zero if it has none.
 func (c Columns) findHeader(table records) (best header, line int, err error) {
-	searched := 0
+	var lines []int
+	var rows [][]string
 	for at, cells := range table {
-		h, err := c.match(cells)
-		if err != nil {
-			return h, at, fmt.Errorf("line %d: %w", at, err)
-		}
-		// A title of one word, such as "Messages", gives way to a wider header below it.
-		if c.complete(h) && (line == 0 || filled(cells) > 1) {
-			if best, line = h, at; filled(cells) > 1 {
-				break
-			}
-		}
-		if searched++; searched == headerWithin {
+		if lines, rows = append(lines, at), append(rows, cells); len(rows) == headerWithin {
 			break
 		}
 	}
-	if h, ok := c.numbered(); ok {
+	if len(rows) > 0 && slices.Equal(rows[0], QuestionColumns) {
+		c = Columns{needLabel: c.needLabel}
+	}
+	if h, numbered := c.numbered(); numbered {
+		if len(rows) > 0 && slices.Contains(textNames, fold(cellAt(rows[0], h.text))) {
+			line = lines[0]
+		}
 		return h, line, nil
+	}
+	// Above rows of several cells, a lone word such as "Messages" is a title if there is a header below it.
+	wide := 2*len(slices.DeleteFunc(slices.Clone(rows), func(cells []string) bool { return filled(cells) < 2 })) > len(rows)
+	for i, cells := range rows {
+		h, err := c.match(cells)
+		if err != nil {
+			return h, 0, fmt.Errorf("line %d: %w", lines[i], err)
+		}
+		if c.complete(h) && (!wide || filled(cells) > 1) {
+			return h, lines[i], nil
+		} else if c.complete(h) && line == 0 {
+			best, line = h, lines[i]
+		}
 	}
 	if line > 0 {
 		return best, line, nil

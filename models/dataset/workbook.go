@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
@@ -21,6 +22,13 @@ func readWorkbook(file io.Reader, columns Columns, visit visit) error {
 		return fmt.Errorf("cannot open it as a workbook without a password: %w", err)
 	}
 	defer book.Close()
+
+	has := func(sheet string) bool {
+		return slices.ContainsFunc(book.GetSheetList(), func(name string) bool { return strings.EqualFold(name, sheet) })
+	}
+	if !has(columns.Sheet) && (columns.IfThere || has(ownSheet)) {
+		columns.Sheet = ""
+	}
 
 	var found []string
 	var h header

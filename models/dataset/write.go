@@ -21,16 +21,11 @@ type Sheet struct {
 	Labels []string
 }
 
-// Header returns the names under which a [Sheet] is read back with these columns.
-func (c Columns) Header() []string {
-	names := []string{"text", "label"}
-	for i, name := range []string{c.Text, c.Label} {
-		if name != "" && number(name) < 0 {
-			names[i] = name
-		}
-	}
-	return names
-}
+// QuestionColumns head a sheet of messages to label. Such a sheet is read back whatever [Columns] say of other files.
+var QuestionColumns = []string{"text", "label", "perhaps", "or"}
+
+// ownSheet is the name of the sheet that kwanza writes in a workbook.
+const ownSheet = "kwanza"
 
 // Write stores the sheet as xlsx, CSV or TSV, by the ending of path. It never replaces a file, which may hold someone's work.
 func (s Sheet) Write(path string) error {
@@ -84,7 +79,7 @@ func (s Sheet) writeSeparated(w io.Writer, separator rune) error {
 }
 
 func (s Sheet) writeWorkbook(w io.Writer) error {
-	const messages, labels = "messages", "choices"
+	const messages, labels = ownSheet, "choices"
 	book := excelize.NewFile()
 	defer book.Close()
 	_, err := book.NewSheet(labels)

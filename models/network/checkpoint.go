@@ -63,6 +63,12 @@ func (c *Checkpoint) takeWeights(stored Weights) error {
 		return fmt.Errorf("%d tensors cannot make the %d layers that %s names", len(found), c.Config.Layers, ConfigFile)
 	}
 
+	if outputs := len(found[Classifier+".bias"].Data); len(c.Config.Classes) == 0 && outputs > 0 { // transformers leaves its default names out
+		c.Config.Classes = map[int]string{}
+		for i := range outputs {
+			c.Config.Classes[i] = fmt.Sprint("LABEL_", i)
+		}
+	}
 	wanted := c.Config.encoderShapes()
 	if classifier := c.Config.ClassifierShapes(); len(c.Config.Classes) > 0 && classifier.allIn(found) {
 		maps.Copy(wanted, classifier)

@@ -60,7 +60,7 @@ func (r *run) adapt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.Progress.Stage(fmt.Sprintf("  perplexity %.1f before%s and %.1f after, on %d held-out messages",
+	r.Progress.Stage(fmt.Sprintf("  perplexity %.1f before%s and %.1f after, on %d held-out messages, among the corpus's tokens",
 		math.Exp(-float64(done.first)), remark, math.Exp(-float64(done.best)), heldOut))
 	if r.forComparison {
 		return nil

@@ -5,25 +5,6 @@ import (
 	"time"
 )
 
-// bill is the work of a run: what comes first, each stage, and what comes last.
-type bill struct {
-	first, last flops
-	stages      []stageCost
-}
-
-// stageCost is a stage's steps, which a budget can cut, and the work before and after them, which it cannot.
-type stageCost struct {
-	before, steps, after flops
-}
-
-func (b bill) total() flops {
-	total := b.first + b.last
-	for _, s := range b.stages {
-		total += s.before + s.steps + s.after
-	}
-	return total
-}
-
 // clock keeps a run within its budget, by cutting the steps that are left as evenly as it can.
 // While there is time for them all it changes nothing, so that the model is the same on a slower day.
 type clock struct {
@@ -31,6 +12,8 @@ type clock struct {
 	// bill holds the stages not yet begun, and now what is left of the present one.
 	bill bill
 	now  stageCost
+	// cost prices one of its steps.
+	cost func(batch) flops
 	// deadline is zero without a budget.
 	deadline time.Time
 	// pace is the seconds that a flop takes: an estimate at first, and then as the steps go.
@@ -39,20 +22,23 @@ type clock struct {
 }
 
 // begin starts the next stage of the bill, which has these batches left.
-func (c *clock) begin(batches []batch, rows int) {
+func (c *clock) begin(batches []batch, rows int, forwardOnly bool) {
 	c.now, c.bill.stages = stageCost{after: c.bill.stages[0].after}, c.bill.stages[1:]
+	c.cost = func(b batch) flops {
+		tokens := float64(rows * paddedLength(b.inputs))
+		if forwardOnly {
+			return c.costs.forward(tokens)
+		}
+		return c.costs.step(tokens)
+	}
 	for _, b := range batches {
-		c.now.steps += c.cost(b, rows)
+		c.now.steps += c.cost(b)
 	}
 }
 
-func (c *clock) cost(b batch, rows int) flops {
-	return c.costs.step(float64(rows * paddedLength(b.inputs)))
-}
-
 // time starts a step, and returns what ends it.
-func (c *clock) time(b batch, rows int) (end func()) {
-	start, cost := time.Now(), c.cost(b, rows)
+func (c *clock) time(b batch) (end func()) {
+	start, cost := time.Now(), c.cost(b)
 	return func() {
 		// The estimate counts as some steps, since the first ones also compile.
 		const estimateWeight, memory = 8, 50

@@ -1,14 +1,13 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"time"
-
-	"gonum.org/v1/gonum/blas/blas32"
 
 	"kwanza/eval"
 	"kwanza/models"
@@ -42,6 +41,9 @@ type Contest struct {
 func CompareIntents(ctx context.Context, study Study, c Contest) (_ []eval.Trial, summary string, _ error) {
 	if len(c.Test) == 0 {
 		c.Train, c.Test = dataset.Split(c.Train, testShare, random(0, forSplit))
+	}
+	if mostlyAmong(c.Test, slices.Concat(c.Train, c.Dev)) {
+		return nil, "", errors.New("nearly all of --test is in --data or --dev too; keep them apart, or leave --test out")
 	}
 	c.Data, c.Test = c.WithDev(0), slices.Clone(c.Test)
 	c.Unlabelled = dataset.Fresh(c.Unlabelled, c.Train, c.Dev, c.Test)
@@ -83,9 +85,10 @@ func (c Contest) entry(ctx context.Context, encoder string, recipe Recipe, grid 
 			return entry{}, err
 		}
 	}
-	name, epochs := "screen alone", -1
+	name, weights, epochs := "screen alone", "", -1
 	if encoder != NoEncoder {
-		if _, err := loadOutline(ctx, encoder); err != nil {
+		var err error
+		if weights, err = edition(ctx, encoder); err != nil {
 			return entry{}, err
 		}
 		name = filepath.Base(encoder)
@@ -95,7 +98,7 @@ func (c Contest) entry(ctx context.Context, encoder string, recipe Recipe, grid 
 	}
 	return entry{
 		name:   fmt.Sprint(name, ", ", recipe),
-		inputs: []any{c.Data, c.Test, encoder, c.Layers, c.Vocabulary, epochs, c.AdaptEpochs, c.Budget},
+		inputs: []any{c.Data, c.Test, encoder, weights, c.Layers, c.Vocabulary, epochs, c.AdaptEpochs, c.Budget},
 		try: func(ctx context.Context, w *workshop, setting Setting, seed int64) (eval.Trial, error) {
 			options.Setting, options.Seed, options.Started = setting, seed, time.Now()
 			return tryIntents(ctx, w, options, c.Test)
@@ -113,13 +116,22 @@ func tryIntents(ctx context.Context, w *workshop, options Options, test []datase
 	if err := r.train(ctx); err != nil {
 		return eval.Trial{}, err
 	}
-	folder, report, err := r.finish(ctx)
+	folder, _, err := r.finish(ctx)
 	if err != nil {
 		return eval.Trial{}, err
 	}
-	alone, served, err := scoreTest(ctx, folder, test)
-	r.Progress.Stage(fmt.Sprintf("  on dev: weighted F1 %.3f", report.WeightedF1))
-	return eval.Trial{Dev: report.WeightedF1, Test: map[string]eval.Measures{Alone: alone.Measures(), Served: served.Measures()}}, err
+	model, err := models.New(folder, native.CPU)
+	if err != nil {
+		return eval.Trial{}, err
+	}
+	defer model.Close()
+	dev, devErr := scoreServed(ctx, model, slices.Concat(r.tuning, r.calibration))
+	served, servedErr := scoreServed(ctx, model, test)
+	alone := served
+	if folder.Encoder != nil {
+		alone, err = scoreEncoder(ctx, model, test)
+	}
+	return eval.Trial{Dev: dev.WeightedF1, Test: map[string]eval.Measures{Alone: alone.Measures(), Served: served.Measures()}}, cmp.Or(devErr, servedErr, err)
 }
 
 // noRoutes stands in for a policy's routes.
@@ -127,35 +139,34 @@ type noRoutes struct{}
 
 func (noRoutes) Route(*triage.Result) string { return "" }
 
-func scoreTest(ctx context.Context, folder *models.Folder, test []dataset.Example) (alone, served eval.Scores, _ error) {
-	model, err := models.New(folder, native.CPU)
-	if err != nil {
-		return alone, served, err
-	}
-	defer model.Close()
+func scoreServed(ctx context.Context, model *models.Model, examples []dataset.Example) (eval.Scores, error) {
 	judge, err := triage.NewJudge(triage.Policy{}, model.Card())
 	if err != nil {
-		return alone, served, err
+		return eval.Scores{}, err
 	}
-	pipeline := triage.Pipeline{Classifier: model, Judge: judge, Router: noRoutes{}}
-	results, err := pipeline.Triage(ctx, column(test, func(e dataset.Example) triage.Input { return triage.Input{Message: triage.Message{Text: e.Text}} }))
-	if err != nil {
-		return alone, served, err
-	}
-	outcomes := make([]eval.Outcome, len(test))
-	for i, example := range test {
-		outcomes[i] = eval.Outcome{Want: example.Label, Got: results[i].Intent}
-	}
-	if served = eval.Score(outcomes); folder.Encoder == nil {
-		return served, served, nil
-	}
-	scores, err := model.BothScores(ctx, dataset.Texts(test))
-	for i, windows := range scores {
-		sum := make([]float32, len(folder.Intents))
+	inputs := column(examples, func(e dataset.Example) triage.Input { return triage.Input{Message: triage.Message{Text: e.Text}} })
+	results, err := (&triage.Pipeline{Classifier: model, Judge: judge, Router: noRoutes{}}).Triage(ctx, inputs)
+	return score(examples, column(results, func(result triage.Result) string { return result.Intent })), err
+}
+
+// scoreEncoder sums the logits of a long text's windows.
+func scoreEncoder(ctx context.Context, model *models.Model, examples []dataset.Example) (eval.Scores, error) {
+	scores, err := model.BothScores(ctx, dataset.Texts(examples))
+	return score(examples, column(scores, func(windows []models.Scores) string {
+		sum := make([]float32, len(model.Intents))
 		for _, window := range windows {
-			blas32.Implementation().Saxpy(len(sum), 1, window.Encoder, 1, sum, 1)
+			for i := range sum {
+				sum[i] += window.Encoder[i]
+			}
 		}
-		outcomes[i].Got = folder.Intents[top(sum)]
+		return model.Intents[top(sum)]
+	})), err
+}
+
+func score(examples []dataset.Example, intents []string) eval.Scores {
+	outcomes := make([]eval.Outcome, len(intents))
+	for i, intent := range intents {
+		outcomes[i] = eval.Outcome{Want: examples[i].Label, Got: intent}
 	}
-	return eval.Score(outcomes), served, err
+	return eval.Score(outcomes)
 }

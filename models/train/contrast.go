@@ -44,7 +44,7 @@ func (r *run) contrast(ctx context.Context) error {
 	if s, err = r.intentStage("Fitting a head on the frozen encoder", r.plan.Labelled/2+1, nil, 1); err != nil {
 		return err
 	}
-	s.only, s.rate = head, headRate
+	s.only, s.forwardOnly, s.rate = head, true, headRate
 	_, err = r.fit(ctx, s)
 	return err
 }

@@ -40,7 +40,9 @@ func (c costs) learn(messages, batch int) flops {
 	return float64(messages) / float64(batch) * c.step(float64(batch)*c.tokens*noiseAndPadding)
 }
 
-func (c costs) readInFloat(messages int) flops { return float64(messages) * c.tokens * c.token() / 3 }
+func (c costs) forward(tokens float64) flops { return tokens * c.token() / 3 }
+
+func (c costs) readInFloat(messages int) flops { return c.forward(float64(messages) * c.tokens) }
 
 func (c costs) readInInt8(messages int) flops {
 	return float64(messages) * (c.tokens*c.token()/8 + 1e5*float64(c.intents))

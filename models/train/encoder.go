@@ -39,7 +39,7 @@ func (r *run) loadEncoder(ctx context.Context) (err error) {
 	}
 	r.Rate = cmp.Or(r.Rate, usualRate(r.checkpoint.Config))
 	if r.Vocabulary != 0 && r.Vocabulary < r.checkpoint.Config.Vocabulary {
-		if err := prune(r.checkpoint, dataset.Texts(r.Train), r.Vocabulary); err != nil {
+		if err := prune(r.checkpoint, dataset.Texts(r.Train), r.Unlabelled[:min(len(r.Unlabelled), mostGuessed)], r.Vocabulary); err != nil {
 			return err
 		}
 	}
@@ -80,9 +80,28 @@ func encoderName(source string) string {
 	return filepath.Base(source)
 }
 
+// hadClassWeights reports whether a model folder's odds must be unbent again when it is calibrated anew.
+func hadClassWeights(source string) bool {
+	manifest, err := models.ReadManifest(os.DirFS(source))
+	return err == nil && manifest.Encoder != nil && len(manifest.Encoder.Blend.Offsets) > 0
+}
+
+// edition tells a folder's weights from those that it held before. A name on Hugging Face has none.
+func edition(ctx context.Context, source string) (string, error) {
+	if _, err := loadOutline(ctx, source); err != nil {
+		return "", err
+	}
+	for _, dir := range []string{source, filepath.Join(source, models.FloatDir)} {
+		if info, err := os.Stat(filepath.Join(dir, network.WeightsFile)); err == nil {
+			return fmt.Sprint(info.Size(), info.ModTime().Unix()), nil
+		}
+	}
+	return "", nil
+}
+
 func isModelFolder(source string) bool {
 	_, err := os.Stat(filepath.Join(source, models.ManifestFile))
-	return err == nil
+	return source != "" && err == nil
 }
 
 func locate(ctx context.Context, source string, files []string) (dir string, err error) {

@@ -13,6 +13,7 @@ import (
 
 	"kwanza/models/dataset"
 	"kwanza/models/network"
+	"kwanza/triage"
 )
 
 const (
@@ -84,7 +85,7 @@ func (r *run) intentStage(name string, labelled int, guessed []dataset.Example, 
 		examples, pass = append(examples, guessed...), pass+len(guessed)
 		shuffle(examples, rng)
 		for i := range examples {
-			examples[i].Text = dataset.DropWords(examples[i].Text, droppedWords, rng)
+			examples[i].Text = dataset.DropWords(triage.ModelText(examples[i].Text), droppedWords, rng)
 		}
 	}
 	rows, err := r.encode(withNoise(examples, rng))

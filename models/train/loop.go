@@ -41,6 +41,8 @@ type stage struct {
 	seed int64
 	// only lists the weights to train, if not all.
 	only []string
+	// forwardOnly says that those all lie after the encoder.
+	forwardOnly bool
 	// words are tokens to hold beside those of the inputs.
 	words []int32
 	// baseline has dev scored before the first step too.
@@ -82,7 +84,7 @@ func (r *run) fit(ctx context.Context, st stage) (progress, error) {
 	if err := l.restore(r.workshop, name); err != nil {
 		return progress{}, err
 	}
-	r.clock.begin(st.batches[l.step:], st.rows)
+	r.clock.begin(st.batches[l.step:], st.rows, st.forwardOnly)
 	if !l.finished {
 		if l.step > 0 {
 			r.Progress.Stage(fmt.Sprintf("  going on from step %d of %d", l.step, len(st.batches)))
@@ -148,7 +150,7 @@ func (l *loop) train(ctx context.Context, clock *clock, listener Progress, save 
 // descend takes the next step.
 func (l *loop) descend(exec *model.Exec, clock *clock, steps int) error {
 	b := l.batches[l.step]
-	defer clock.time(b, l.rows)()
+	defer clock.time(b)()
 	l.step++
 	// Dropout then depends on the step alone, and not on where the run was resumed.
 	if err := l.session.store.SetRNGStateFromSeed(l.seed<<32 + int64(l.step)); err != nil {

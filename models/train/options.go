@@ -82,6 +82,10 @@ func (o *Options) check() error {
 		return errors.New("this kwanza was built without GOEXPERIMENT=simd, and would train 25 times slower; build it with `make build`")
 	case len(o.Dev) == 0 && isModelFolder(o.Encoder):
 		return errors.New("a model that was trained before needs --dev, with messages that it never learned, or its danger threshold would be too high")
+	case mostlyAmong(o.Dev, o.Train):
+		return errors.New("nearly all of --dev is in --data too, so the danger threshold would be too high; keep them apart, or leave --dev out")
+	case o.Recipe.Contrast && o.Batch < 2:
+		return errors.New("recipe contrast needs a --batch of 2 or more")
 	case o.Recipe.needsUnlabelled() && len(o.Unlabelled) == 0:
 		return fmt.Errorf("recipe %s needs --unlabelled messages", o.Recipe)
 	case o.Encoder == NoEncoder && o.Recipe.needsEncoder():
@@ -94,6 +98,12 @@ func (o *Options) check() error {
 		return fmt.Errorf("--window must be %d or more", models.MinWindow)
 	}
 	return CheckLabels(dataset.Labels(o.Train))
+}
+
+// mostlyAmong is true of more repeats than real traffic has.
+func mostlyAmong(some, others []dataset.Example) bool {
+	texts := dataset.Fresh(dataset.Texts(some))
+	return 5*len(dataset.Fresh(texts, others)) < len(texts)
 }
 
 // CheckLabels refuses too few or too many intents.

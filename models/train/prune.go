@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,9 +14,9 @@ import (
 )
 
 // prune cuts a checkpoint's vocabulary to about size pieces. It keeps the
-// special tokens, the single characters and the pieces of texts, and then the
-// commonest pieces that are spelled like texts, for words not yet seen.
-func prune(checkpoint *network.Checkpoint, texts []string, size int) error {
+// special tokens, the single characters and the pieces of texts; then the commonest pieces
+// of the unlabelled texts; then common ones that are spelled like texts, for words not yet seen.
+func prune(checkpoint *network.Checkpoint, texts, unlabelled []string, size int) error {
 	tokenizer, err := native.NewTokenizer(checkpoint.Tokenizer)
 	if err != nil {
 		return err
@@ -63,6 +64,13 @@ func prune(checkpoint *network.Checkpoint, texts []string, size int) error {
 	if len(kept.ids) > size {
 		return fmt.Errorf("a vocabulary of %d is too small: these messages and the single characters need %d", size, len(kept.ids))
 	}
+	common, err := commonestFirst(tokenizer, unlabelled)
+	if err != nil {
+		return err
+	}
+	for i := 0; i < len(common) && len(kept.ids) < size; i++ {
+		kept.add(common[i])
+	}
 	// Tokenizers list their pieces from common to rare.
 	for id := 0; id < len(v.pieces) && len(kept.ids) < size; id++ {
 		if spelling.couldWrite(letters(v.pieces[id])) {
@@ -74,6 +82,20 @@ func prune(checkpoint *network.Checkpoint, texts []string, size int) error {
 	checkpoint.KeepWords(ids)
 	checkpoint.Tokenizer, err = v.keep(ids)
 	return err
+}
+
+func commonestFirst(tokenizer *native.Tokenizer, texts []string) ([]int32, error) {
+	counts := map[int32]int{}
+	for _, text := range texts {
+		tokens, err := tokenizer.Tokens(triage.ModelText(text))
+		if err != nil {
+			return nil, err
+		}
+		for _, id := range tokens {
+			counts[id]++
+		}
+	}
+	return slices.SortedFunc(maps.Keys(counts), func(a, b int32) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }), nil
 }
 
 // letters strips WordPiece's mark for the inside of a word.

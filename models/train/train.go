@@ -62,6 +62,12 @@ func newRun(options Options, intents []string) (r *run, err error) {
 	if r.tuning, r.calibration, err = r.halveDev(r.intents, r.Seed); err != nil {
 		return nil, err
 	}
+	if unknown := len(r.Dev) - len(r.tuning) - len(r.calibration); unknown > 0 {
+		r.Progress.Stage(fmt.Sprintf("%d dev messages are left out, since no training message has their label.", unknown))
+	}
+	if r.Epochs != nil && *r.Epochs == 0 && hadClassWeights(r.Encoder) {
+		r.Recipe = &Recipe{Weights: true}
+	}
 	// A dev message that the model had met without its label would not stand for new ones.
 	r.Unlabelled = dataset.Fresh(r.Unlabelled, r.Train, r.Dev)
 	shuffle(r.Unlabelled, random(0, forUnlabelled))

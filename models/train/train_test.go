@@ -204,6 +204,7 @@ func TestAHopelessRunIsRefusedBeforeItsFirstStep(t *testing.T) {
 		"more than the 66 tokens":         func(o *Options) { o.Window = 100 },
 		"needs --unlabelled":              func(o *Options) { o.Recipe = &Recipe{Adapt: true} },
 		"needs an encoder":                func(o *Options) { o.Encoder, o.Recipe = NoEncoder, &Recipe{Weights: true} },
+		"is in --data too":                func(o *Options) { o.Dev = o.Train[:9] },
 		"--epochs 0 needs":                func(o *Options) { o.Epochs = new(0) },
 	} {
 		options := bankOptions(t, 1)
@@ -218,7 +219,7 @@ func TestAHopelessRunIsRefusedBeforeItsFirstStep(t *testing.T) {
 func TestPruningKeepsTheAnswersAndCanStillSpellAnyWord(t *testing.T) {
 	for _, layout := range layouts {
 		checkpoint, want := loadTiny(t, layout)
-		require.NoError(t, prune(checkpoint, want.Texts, 330))
+		require.NoError(t, prune(checkpoint, want.Texts, nil, 330))
 		assert.Less(t, checkpoint.Config.Vocabulary, 340, layout)
 		want.Tokens = tokenize(t, checkpoint, want.Texts)
 		assertEveryFormMatches(t, checkpoint, want, 0.04)

@@ -84,7 +84,8 @@ func (w *workshop) store(name string, write func(io.Writer) error) error {
 func remembered[T any](w *workshop, name string, compute func() (T, error)) (value T, err error) {
 	name += ".json"
 	if data, err := os.ReadFile(filepath.Join(w.dir, name)); err == nil {
-		return value, json.Unmarshal(data, &value)
+		err = json.Unmarshal(data, &value)
+		return value, err
 	}
 	if value, err = compute(); err != nil {
 		return value, err

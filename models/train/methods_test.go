@@ -5,6 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gomlx/compute/dtypes"
+	"github.com/gomlx/compute/shapes"
+	"github.com/gomlx/gomlx/core/graph"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -107,4 +110,15 @@ func TestAnImportedClassifierKeepsItsAnswersUnderItsLabels(t *testing.T) {
 	gibberish, err := model.Classify(t.Context(), []string{"xqzj wvkk"})
 	require.NoError(t, err)
 	assert.True(t, gibberish[0][0].Unfamiliar)
+}
+
+func TestDropoutLeavesOutATenthAfreshEachTimeAndKeepsTheMean(t *testing.T) {
+	checkpoint, want := loadTiny(t, "bert")
+	outputs := runTraining(t, checkpoint, want.Tokens, func(o ops) []node {
+		o.scope.SetTraining(o.tokens.Graph(), true)
+		ones := graph.Ones(o.tokens.Graph(), shapes.Make(dtypes.Float32, 100, 1000))
+		first, second := o.Dropout(ones), o.Dropout(ones)
+		return []node{graph.ReduceAllMean(first), graph.ReduceAllMean(graph.Sign(first)), graph.ReduceAllMean(graph.Sign(graph.Mul(first, second)))}
+	})
+	assert.InDeltaSlice(t, []float32{1, 0.9, 0.81}, slices.Concat(outputs...), 0.01)
 }

@@ -5,10 +5,9 @@ import (
 
 	"github.com/gomlx/compute"
 	"github.com/gomlx/compute/dtypes"
+	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/graph"
-	"github.com/gomlx/gomlx/ml/layers"
 	"github.com/gomlx/gomlx/ml/layers/activation"
-	"github.com/gomlx/gomlx/ml/layers/attention"
 	"github.com/gomlx/gomlx/ml/model"
 	"github.com/gomlx/gomlx/ml/nn"
 
@@ -17,7 +16,11 @@ import (
 
 type node = *graph.Node
 
-const dropoutRate = 0.1
+const (
+	// dropped of 256 values are left out in training: a tenth.
+	dropped         = 26
+	randomAlgorithm = compute.RNGPhilox
+)
 
 // ops implements [network.Ops] in GoMLX, over padded batches.
 type ops struct {
@@ -56,22 +59,26 @@ func (o ops) Dense(x node, name string) node {
 func (o ops) Attention(queries, context node, name string) node {
 	batch, asking, length := queries.Shape().Dim(0), queries.Shape().Dim(1), context.Shape().Dim(1)
 	project := func(x node, part string) node {
-		return graph.Reshape(o.Dense(x, name+part), batch, -1, o.config.Heads, o.config.HeadSize())
+		return graph.Transpose(graph.Reshape(o.Dense(x, name+part), batch, -1, o.config.Heads, o.config.HeadSize()), 1, 2)
+	}
+	scores := graph.Einsum("bhqw,bhkw->bhqk", project(queries, ".query"), project(context, ".key"))
+	if o.config.IsT5() {
+		scores = graph.Add(scores, o.distances(asking, length))
+	} else {
+		scores = graph.MulScalar(scores, 1/math.Sqrt(float64(o.config.HeadSize())))
 	}
 	padding := graph.MulScalar(graph.ConvertDType(graph.LogicalNot(o.mask), dtypes.Float32), -1e4)
-	options := attention.CoreOptions{AttentionMask: graph.Reshape(padding, batch, 1, 1, length)}
-	if o.config.IsT5() {
-		// The fused kernel has no gradient for what is added to its scores.
-		options = attention.CoreOptions{AttentionMask: graph.Add(options.AttentionMask, o.distances(asking, length)), Scale: 1, DisableFusion: true}
-	}
-	attended, _ := attention.Core(project(queries, ".query"), project(context, ".key"), project(context, ".value"), attention.LayoutBSHD, options)
-	return graph.Reshape(attended, batch, asking, -1)
+	scores = graph.Add(scores, graph.Reshape(padding, batch, 1, 1, length))
+	// GoMLX's own softmax is slow on rows as short as a message.
+	odds := graph.Exp(graph.Sub(scores, graph.StopGradient(graph.ReduceAndKeep(scores, graph.ReduceMax, -1))))
+	attended := graph.Einsum("bhqk,bhkw->bhqw", graph.Div(odds, graph.ReduceAndKeep(odds, graph.ReduceSum, -1)), project(context, ".value"))
+	return graph.Reshape(graph.Transpose(attended, 1, 2), batch, asking, -1)
 }
 
-// distances returns what T5 adds to its attention scores, shaped [1, queries, heads, keys].
+// distances returns what T5 adds to its attention scores, shaped [1, heads, queries, keys].
 func (o ops) distances(queries, keys int) node {
 	buckets := graph.Reshape(graph.Const(o.tokens.Graph(), o.config.DistanceBuckets(queries, keys)), 1, queries, keys, 1)
-	return graph.Transpose(graph.Gather(o.weight(network.DistanceEmbeddings+".weight"), buckets), 2, 3)
+	return graph.TransposeAllAxes(graph.Gather(o.weight(network.DistanceEmbeddings+".weight"), buckets), 0, 3, 1, 2)
 }
 
 func (o ops) Norm(x node, name string) node {
@@ -90,8 +97,20 @@ func (o ops) Gelu(x node) node {
 	return activation.Apply(activation.TypeGelu, x)
 }
 
-func (o ops) Add(a, b node) node  { return graph.Add(a, b) }
-func (o ops) Mul(a, b node) node  { return graph.Mul(a, b) }
-func (o ops) Tanh(x node) node    { return graph.Tanh(x) }
-func (o ops) Dropout(x node) node { return layers.DropoutStatic(o.scope, x, dropoutRate) }
-func (o ops) First(x node) node   { return graph.Slice(x, graph.AxisRange(), graph.AxisRange(0, 1)) }
+// Dropout draws a byte for each value, which is four times quicker than GoMLX's float.
+func (o ops) Dropout(x node) node {
+	g := x.Graph()
+	if !o.scope.IsTraining(g) {
+		return x
+	}
+	state := o.scope.Store().RNGStateVariable(g)
+	next, bytes := graph.RNGBitGenerator(randomAlgorithm, state.NodeValue(g), shapes.Make(dtypes.Uint8, x.Shape().Dimensions...))
+	state.SetNodeValue(next)
+	kept := graph.GreaterOrEqual(bytes, graph.Scalar(g, dtypes.Uint8, dropped))
+	return graph.Where(kept, graph.MulScalar(x, 256.0/(256-dropped)), graph.ScalarZero(g, x.DType()))
+}
+
+func (o ops) Add(a, b node) node { return graph.Add(a, b) }
+func (o ops) Mul(a, b node) node { return graph.Mul(a, b) }
+func (o ops) Tanh(x node) node   { return graph.Tanh(x) }
+func (o ops) First(x node) node  { return graph.Slice(x, graph.AxisRange(), graph.AxisRange(0, 1)) }

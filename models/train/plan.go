@@ -24,6 +24,7 @@ const (
 	// A small set gets more than the usual epochs, since a new head needs some hundreds of steps, and a large one fewer.
 	leastEpochs, usualEpochs, mostEpochs = 3, 5, 40
 	leastSteps, plentyOfMessages         = 400, 300_000
+	leastMessages                        = leastSteps * usualBatch
 	usualAdaptEpochs                     = 2
 	// mostAdapted and mostGuessed keep a million unlabelled messages from taking weeks.
 	mostAdapted, mostGuessed = 400_000, 100_000
@@ -37,6 +38,8 @@ type plan struct {
 	Layers  int
 	// Adapted and Labelled count each message as often as it is learned. Guessed are labelled anew in each round.
 	Adapted, Labelled, Guessed int
+	// Plain says that the budget goes to the labelled messages alone, since there are plenty.
+	Plain bool
 	// Tight says that the budget leaves less than the usual training.
 	Tight bool
 }
@@ -59,9 +62,12 @@ func (r *run) makePlan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	name := fingerprint("plan", r.Encoder, r.Layers, r.Vocabulary, *r.Recipe, r.Setting, r.epochs(), r.AdaptEpochs, r.Budget, len(r.Train), len(r.Unlabelled))
+	name := fingerprint("plan", r.Encoder, r.Layers, r.Vocabulary, *r.Recipe, r.mayGoPlain, r.Setting, r.epochs(), r.AdaptEpochs, r.Budget, len(r.Train), len(r.Unlabelled))
 	if r.plan, err = remembered(r.workshop, name, func() (plan, error) { return r.choosePlan(ctx, pace) }); err != nil {
 		return err
+	}
+	if r.plan.Plain {
+		r.Recipe = &Recipe{}
 	}
 	c, err := r.costsOf(ctx, r.plan)
 	if err != nil {
@@ -114,10 +120,16 @@ func (r *run) choosePlan(ctx context.Context, pace float64) (p plan, err error) 
 		}
 		var learned float64
 		p, learned = r.fitToTime(choice, c, allowed)
+		if p.Tight && r.mayGoPlain && len(r.Train) > leastMessages {
+			plain := *r
+			plain.Recipe, choice.Plain = &Recipe{}, true
+			p, learned = plain.fitToTime(choice, c, allowed)
+		}
 		// A larger encoder is the better one only if it gets past the start, and through the labelled messages once.
-		enough := min(float64(r.epochs()*len(r.Train)), max(float64(len(r.Train)), leastSteps*usualBatch))
-		if i == len(choices)-2 {
-			enough = min(enough, leastSteps*usualBatch/2)
+		// The smallest has only to add something to the screen.
+		enough := 0.75 * max(float64(len(r.Train)), leastMessages)
+		if i == len(candidates)-2 {
+			enough = leastMessages / 3
 		}
 		if r.memory(c) <= atHand && (!p.Tight || learned >= enough) {
 			break

@@ -53,7 +53,7 @@ func newSession(checkpoint *network.Checkpoint, inputs [][]int32) (*session, err
 		return nil, err
 	}
 	s := &session{
-		backend: backend, store: model.NewStore(), config: checkpoint.Config,
+		backend: backend, store: model.NewStore().WithRNGAlgorithm(randomAlgorithm), config: checkpoint.Config,
 		names: slices.Sorted(maps.Keys(checkpoint.Weights)), row: map[int32]int32{},
 	}
 	for _, input := range inputs {

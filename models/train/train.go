@@ -28,6 +28,8 @@ type run struct {
 	workshop            *workshop
 	plan                plan
 	clock               *clock
+	// mayGoPlain says that no recipe was asked for.
+	mayGoPlain bool
 	// forComparison marks a model that is scored and thrown away.
 	forComparison bool
 
@@ -51,10 +53,10 @@ func Intents(ctx context.Context, options Options) (Report, error) {
 
 // newRun takes the intents from the labels, unless they are given.
 func newRun(options Options, intents []string) (r *run, err error) {
-	if err := options.check(); err != nil {
+	r = &run{Options: options, mayGoPlain: options.Recipe == nil}
+	if err := r.check(); err != nil {
 		return nil, err
 	}
-	r = &run{Options: options}
 	r.Data = r.WithDev(r.Seed)
 	if r.intents = intents; intents == nil {
 		r.intents = dataset.Labels(r.Train)

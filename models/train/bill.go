@@ -45,8 +45,8 @@ func (r *run) bill(p plan, c costs) (b bill) {
 	case r.Recipe.Self:
 		b.first += float64(len(screenRounds)) * c.fitScreen(len(r.Train)+p.Guessed)
 		teach := 0.0
-		for range encoderRounds {
-			stage(teach, c.learn(p.Labelled/encoderRounds+int(encoderShare*float64(p.Guessed)), r.Batch))
+		for _, share := range encoderRounds {
+			stage(teach, c.learn(p.Labelled/len(encoderRounds)+int(share*float64(p.Guessed)), r.Batch))
 			teach = tune + c.readInInt8(p.Guessed)
 		}
 	case p.Labelled > 0:

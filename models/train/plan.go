@@ -26,6 +26,8 @@ const (
 	leastSteps, plentyOfMessages         = 400, 300_000
 	leastMessages                        = leastSteps * usualBatch
 	usualAdaptEpochs                     = 2
+	// With fewLabels, a self-trained encoder is only as good as its teacher, and the small one gets there in a third of the time.
+	fewLabels = 2500
 	// mostAdapted and mostGuessed keep a million unlabelled messages from taking weeks.
 	mostAdapted, mostGuessed = 400_000, 100_000
 	// overreach plans more steps than seem to fit a budget, since the clock can drop steps but not add any.
@@ -49,11 +51,7 @@ func (r *run) epochs() int {
 		return *r.Epochs
 	}
 	usual := min(max(plentyOfMessages/len(r.Train), leastEpochs), usualEpochs)
-	needed := leastSteps * r.Batch
-	if r.Recipe.Self {
-		needed -= len(r.Unlabelled)
-	}
-	return min(max(usual, needed/len(r.Train)), mostEpochs)
+	return min(max(usual, leastSteps*r.Batch/len(r.Train)), mostEpochs)
 }
 
 // makePlan fits the run to its machine and budget, and says what it will take. A resumed run keeps its plan.
@@ -98,6 +96,9 @@ func (r *run) makePlan(ctx context.Context) error {
 // choosePlan takes the first candidate that fits in memory and can learn enough in time.
 func (r *run) choosePlan(ctx context.Context, pace float64) (p plan, err error) {
 	choices := candidates
+	if r.Recipe.Self && len(r.Train) < fewLabels {
+		choices = choices[1:]
+	}
 	switch {
 	case r.Encoder != "":
 		choices = []plan{{Encoder: r.Encoder}}
@@ -108,7 +109,7 @@ func (r *run) choosePlan(ctx context.Context, pace float64) (p plan, err error) 
 	if err != nil {
 		return p, err
 	}
-	for i, choice := range choices {
+	for _, choice := range choices {
 		choice.Layers = cmp.Or(r.Layers, choice.Layers)
 		c, err := r.costsOf(ctx, choice)
 		if err != nil {
@@ -128,7 +129,7 @@ func (r *run) choosePlan(ctx context.Context, pace float64) (p plan, err error) 
 		// A larger encoder is the better one only if it gets past the start, and through the labelled messages once.
 		// The smallest has only to add something to the screen.
 		enough := 0.75 * max(float64(len(r.Train)), leastMessages)
-		if i == len(candidates)-2 {
+		if choice.Encoder == SmallEncoder && choice.Layers != 0 {
 			enough = leastMessages / 3
 		}
 		if r.memory(c) <= atHand && (!p.Tight || learned >= enough) {

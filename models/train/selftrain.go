@@ -11,15 +11,11 @@ import (
 	"kwanza/models/network"
 )
 
-// screenRounds are the shares of its own guesses that the screen learns, round by round.
-var screenRounds = []float64{0.5, 0.7, 0.9}
+// Each reader learns from a growing share of the guesses, round by round.
+var screenRounds, encoderRounds = []float64{0.5, 0.7, 0.9}, []float64{0.4, 0.6, 0.8}
 
-const (
-	// The encoder has encoderRounds, each on encoderShare of the guesses.
-	encoderRounds, encoderShare = 2, 0.8
-	// droppedWords keeps a pupil from merely copying the n-grams that its teacher went by.
-	droppedWords = 0.1
-)
+// droppedWords keeps a pupil from merely copying the n-grams that its teacher went by.
+const droppedWords = 0.3
 
 // selfTrainScreen has the screen learn from its surest guesses. If dev finds it the worse for that, it is left as it was.
 func (r *run) selfTrainScreen(ctx context.Context) error {
@@ -59,13 +55,13 @@ func (r *run) screenAccuracy(ctx context.Context) (float64, error) {
 // selfTrainEncoder has the screen teach the encoder, since with few labels it is far ahead. Then both teach, as together they beat either.
 func (r *run) selfTrainEncoder(ctx context.Context) error {
 	var teacher *network.Checkpoint
-	for round := range encoderRounds {
-		guessed, err := r.guessLabels(ctx, teacher, encoderShare)
+	for round, share := range encoderRounds {
+		guessed, err := r.guessLabels(ctx, teacher, share)
 		if err != nil {
 			return err
 		}
-		name := fmt.Sprintf("Self-training the encoder, round %d of %d, with %d guessed labels", round+1, encoderRounds, len(guessed))
-		s, err := r.intentStage(name, r.plan.Labelled/encoderRounds+1, guessed, round)
+		name := fmt.Sprintf("Self-training the encoder, round %d of %d, with %d guessed labels", round+1, len(encoderRounds), len(guessed))
+		s, err := r.intentStage(name, r.plan.Labelled/len(encoderRounds)+1, guessed, round)
 		if err != nil {
 			return err
 		}

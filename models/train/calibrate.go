@@ -14,7 +14,7 @@ import (
 )
 
 // Of ordinary messages, these shares may be taken for gibberish, and for another subject. Each costs an agent's early look.
-const gibberishShare, misfitShare = 0.01, 0.03
+const gibberishShare, misfitShare = 0.01, 0.04
 
 // sample is a dev message, as the readers scored it.
 type sample struct {

@@ -42,10 +42,15 @@ func Fit(ctx context.Context, examples []Example, classes, limit int, rng *rand.
 		vectors[i] = s.vector(example.Text)
 	}
 	m := machine{classes, make([]float32, (len(s.keys)+1)*classes)}
+	// A class's messages together cost as much as any other's. Otherwise the penalty on weights would silence the rare classes.
+	slacks := make([]float32, classes)
+	for _, example := range examples {
+		slacks[example.Class] += float32(classes) / float32(len(examples)) / (2 * cost)
+	}
 	duals := make([]float32, len(examples)*classes)
 	for range passes {
 		for _, i := range rng.Perm(len(examples)) {
-			m.learn(vectors[i], examples[i].Class, duals[i*classes:][:classes])
+			m.learn(vectors[i], examples[i].Class, duals[i*classes:][:classes], slacks[examples[i].Class])
 		}
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -113,13 +118,14 @@ type machine struct {
 func (m machine) row(i int) []float32 { return m.weights[i*m.classes:][:m.classes] }
 
 // learn improves one example's duals, which say how hard it pushes each class down, and updates the weights.
-func (m machine) learn(vector []input, class int, duals []float32) {
+// The greater its slack, the less a short margin matters.
+func (m machine) learn(vector []input, class int, duals []float32, slack float32) {
 	scores, squares := make([]float32, m.classes), float32(0)
 	for _, in := range vector {
 		blas32.Implementation().Saxpy(m.classes, in.value, m.row(int(in.row)), 1, scores, 1)
 		squares += in.value * in.value
 	}
-	const sweeps, slack = 3, 1 / (2 * cost)
+	const sweeps = 3
 	before := slices.Clone(duals)
 	for range sweeps {
 		for other := range duals {

@@ -2,7 +2,9 @@ package graph
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"math"
 
 	"github.com/gomlx/compute-onnx/support/protos"
 	"github.com/gomlx/compute/dtypes/float16"
@@ -79,6 +81,9 @@ func (b *builder) finish(logits string) ([]byte, error) {
 	b.graph.Name = "kwanza"
 	b.graph.Input = []*protos.ValueInfoProto{valueInfo(input, protos.TensorProto_INT32, "batch", "tokens")}
 	b.graph.Output = []*protos.ValueInfoProto{valueInfo(output, protos.TensorProto_FLOAT, "batch", "first", "classes")}
+	if proto.Size(&b.graph) > math.MaxInt32-1024 {
+		return nil, errors.New("in this form the encoder is larger than the 2 GB that an ONNX file can hold")
+	}
 	return proto.MarshalOptions{Deterministic: true}.Marshal(&protos.ModelProto{
 		IrVersion: 10, ProducerName: "kwanza", Graph: &b.graph,
 		OpsetImport: []*protos.OperatorSetIdProto{{Version: 21}, {Domain: microsoft, Version: 1}},

@@ -179,20 +179,22 @@ func (l *loop) check(ctx context.Context, listener Progress) error {
 	return err
 }
 
-// meanLoss scores a task that has no better measure: it is the loss, negated.
-func meanLoss(ctx context.Context, t task, s *session, batches []batch) (mean float64, _ error) {
+// meanLoss scores a task that has no better measure: it is the loss of an answer, negated.
+func meanLoss(ctx context.Context, t task, s *session, batches []batch) (float64, error) {
 	exec, err := s.compile(func(o ops, targets []node) []node { return []node{t.loss(o, targets)} })
 	if err != nil {
 		return 0, err
 	}
 	defer exec.Finalize()
+	var sum, answers float64
 	for _, b := range batches {
 		rows := len(b.inputs)
 		outputs, err := s.call(exec, b.inputs, rows, t.targets(s, b, rows, s.length(b.inputs))...)
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return 0, err
 		}
-		mean -= float64(outputs[0][0]) / float64(len(batches))
+		count := float64(len(slices.Concat(b.answers...)))
+		sum, answers = sum+count*float64(outputs[0][0]), answers+count
 	}
-	return mean, nil
+	return -sum / max(answers, 1), nil
 }

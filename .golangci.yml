@@ -54,7 +54,7 @@ linters:
         report:
           list-mode: lax
           files: ["**/eval/report/*.go"]
-          allow: [kwanza/triage$, kwanza/eval$]
+          allow: [kwanza/triage$, kwanza/eval]
           deny: *other-rooms
         starter:
           list-mode: lax

@@ -70,7 +70,7 @@ func readSet(read func(dataset.Columns, ...string) (dataset.Set, error), columns
 		for count < len(rest) && rest[count] == (dataset.Rejection{Place: dataset.Place{Path: first.Path, Line: first.Line + count}, Reason: first.Reason}) {
 			count++
 		}
-		lines := first.Place.String()
+		lines := first.String()
 		if count > 1 {
 			lines += fmt.Sprint("-", first.Line+count-1)
 		}

@@ -56,7 +56,7 @@ func (c *auditCommand) Run(ctx context.Context) error {
 	if c.Out != "" {
 		sheet := dataset.Sheet{Rows: [][]string{{"text", "label", "suggested", "confidence", "where"}}, Labels: dataset.Labels(set.Examples)}
 		for _, s := range suspects {
-			sheet.Rows = append(sheet.Rows, []string{s.Text, s.Label, s.Suggested, fmt.Sprintf("%.0f%%", 100*s.Confidence), s.Place.String()})
+			sheet.Rows = append(sheet.Rows, []string{s.Text, s.Label, s.Suggested, fmt.Sprintf("%.0f%%", 100*s.Confidence), s.String()})
 		}
 		if err := sheet.Write(c.Out); err != nil || !c.JSON {
 			return err

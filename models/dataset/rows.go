@@ -39,7 +39,7 @@ type Rejection struct {
 	Reason string
 }
 
-func (r *Rejection) Error() string { return r.Place.String() + ": " + r.Reason }
+func (r *Rejection) Error() string { return r.String() + ": " + r.Reason }
 
 // visit takes each row of a file, or the reason why it is none, until it returns false.
 type visit func(line int, row Row, fault error) bool

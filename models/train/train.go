@@ -17,7 +17,7 @@ import (
 	"kwanza/triage"
 )
 
-// AdaptedDir, in a model folder, is the encoder as adapting left it. It can be the encoder of later runs.
+// AdaptedDir is where a model folder keeps the encoder as adapting left it, for later runs to start from.
 const AdaptedDir = "adapted"
 
 // run is one training run.

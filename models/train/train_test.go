@@ -47,8 +47,8 @@ func bankOptions(t *testing.T, epochs int) Options {
 	}
 }
 
-// fewLabels strips every other message of its label.
-func fewLabels(t *testing.T, epochs int, recipe Recipe) Options {
+// halfLabelled strips every other message of its label.
+func halfLabelled(t *testing.T, epochs int, recipe Recipe) Options {
 	options := bankOptions(t, epochs)
 	all := options.WithDev(1)
 	options.Data, options.Recipe, options.Layers = Data{Dev: all.Dev}, &recipe, 1
@@ -102,7 +102,7 @@ func TestEveryRecipeTeachesTheEncoder(t *testing.T) {
 		var recipe Recipe
 		require.NoError(t, recipe.UnmarshalText([]byte(name)))
 		require.Equal(t, name, recipe.String())
-		options := fewLabels(t, 40, recipe)
+		options := halfLabelled(t, 40, recipe)
 		options.Encoder, options.AdaptEpochs = "../testdata/"+encoder, 8
 		report, err := Intents(t.Context(), options)
 		require.NoError(t, err, name)
@@ -115,7 +115,7 @@ func TestEveryRecipeTeachesTheEncoder(t *testing.T) {
 		after, _ := strconv.ParseFloat(perplexities[2], 64)
 		assert.Less(t, after, before, name)
 
-		reuse := fewLabels(t, 1, Recipe{})
+		reuse := halfLabelled(t, 1, Recipe{})
 		reuse.Encoder = filepath.Join(options.Out, AdaptedDir)
 		_, err = Intents(t.Context(), reuse)
 		require.NoError(t, err, name)
@@ -123,11 +123,11 @@ func TestEveryRecipeTeachesTheEncoder(t *testing.T) {
 }
 
 func TestARunInterruptedAnywhereEndsInTheSameModel(t *testing.T) {
-	whole := fewLabels(t, 4, Recipe{Adapt: true, Self: true})
+	whole := halfLabelled(t, 4, Recipe{Adapt: true, Self: true})
 	_, err := Intents(t.Context(), whole)
 	require.NoError(t, err)
 
-	broken, steps := fewLabels(t, 4, Recipe{Adapt: true, Self: true}), 0
+	broken, steps := halfLabelled(t, 4, Recipe{Adapt: true, Self: true}), 0
 	for err = context.Canceled; err != nil; {
 		require.ErrorIs(t, err, context.Canceled)
 		require.NoDirExists(t, broken.Out)
@@ -143,7 +143,7 @@ func TestARunInterruptedAnywhereEndsInTheSameModel(t *testing.T) {
 	assert.Equal(t, whole.Progress.(*listener).steps, steps, "no step is taken twice")
 	assert.Equal(t, readFolder(t, whole.Out).Manifest, readFolder(t, broken.Out).Manifest)
 
-	other := fewLabels(t, 4, Recipe{Adapt: true, Self: true})
+	other := halfLabelled(t, 4, Recipe{Adapt: true, Self: true})
 	other.Seed++
 	_, err = Intents(t.Context(), other)
 	require.NoError(t, err)
@@ -166,7 +166,7 @@ func TestWorkOnOtherDataIsNotResumed(t *testing.T) {
 }
 
 func TestTheCalibrationMessagesChooseNothing(t *testing.T) {
-	r, err := newRun(fewLabels(t, 2, Recipe{Self: true}), nil)
+	r, err := newRun(halfLabelled(t, 2, Recipe{Self: true}), nil)
 	require.NoError(t, err)
 	twin := *r
 	twin.Out, twin.calibration = filepath.Join(t.TempDir(), "twin"), []dataset.Example{{Text: "zzz", Label: r.intents[0]}}

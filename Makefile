@@ -79,7 +79,7 @@ reproduce: build | $(BENCH_DATA) ## Print the PROMPTS paper's table on stand-in 
 	awk '{ print >"$(TENTH)/" (NR % 10 ? "unlabelled" : "labelled") ".jsonl" }' "$(BENCH_DATA)/train.jsonl"
 	bin/kwanza train compare --data "$(TENTH)/labelled.jsonl" --unlabelled "$(TENTH)/unlabelled.jsonl" \
 		--dev "$(BENCH_DATA)/dev.jsonl" --test "$(BENCH_DATA)/test.jsonl" $(or $(FLAGS),--layers 4) --out bin/reproduce \
-		--caption "Table 1 of Mwongela et al. (2023) on stand-in data, not on PROMPTS messages: $(STAND_IN), with one training line in ten labelled."
+		--caption "The experiments of Mwongela et al. (2023) and self-training, on stand-in data, not on PROMPTS messages: $(STAND_IN), with one training line in ten labelled."
 
 $(BENCH)/hugot: bench/go.mod bench/hugot/main.go | setup
 	cd bench && $(HUGOT_ENV) go build -o $@ ./hugot && go build -o $(@D)/nats-server github.com/nats-io/nats-server/v2

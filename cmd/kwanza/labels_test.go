@@ -63,7 +63,7 @@ func TestAComparisonIsReportedAndNeverTrainsATrialTwice(t *testing.T) {
 		"--recipe", "plain,adapt", "--epochs", "2", "--rate", "1e-3,3e-3", "--seeds", "2", "--caption", "Model-written stand-in",
 	}
 	table := u.run(compare...)
-	assert.Regexp(t, `bert, adapt +\d+\.\d ±\d+\.\d  p[=<]`, table)
+	assert.Regexp(t, `\nadapt +\d+\.\d ±\d+\.\d  p[=<]`, table)
 	assert.Contains(t, string(must(os.ReadFile(filepath.Join(u.dir, "comparison", "report.html")))), "Model-written stand-in")
 
 	again := u.start(compare...)

@@ -72,6 +72,12 @@ func CompareIntents(ctx context.Context, study Study, c Contest) (_ []eval.Trial
 	}
 	summary = fmt.Sprintf("%d labelled messages of %d intents and %d unlabelled; %d for dev and %d for test. Precision, recall and F1 weigh each intent by its messages.",
 		len(c.Train), len(dataset.Labels(c.Train)), len(c.Unlabelled), len(c.Dev), len(c.Test))
+	if len(c.Encoders) == 1 {
+		summary = "Encoder: " + filepath.Base(c.Encoders[0]) + ". " + summary
+	}
+	if c.Layers > 0 {
+		summary += fmt.Sprintf(" Only the first %d layers are kept.", c.Layers)
+	}
 	trials, err := study.run(ctx, entries)
 	return trials, summary, err
 }
@@ -93,12 +99,15 @@ func (c Contest) entry(ctx context.Context, encoder string, recipe Recipe, grid 
 		}
 		name = filepath.Base(encoder)
 	}
+	if name += ", " + recipe.String(); len(c.Encoders) == 1 {
+		name = recipe.String()
+	}
 	if c.Epochs != nil {
 		epochs = *c.Epochs
 	}
 	return entry{
-		name:   fmt.Sprint(name, ", ", recipe),
-		inputs: []any{c.Data, c.Test, encoder, weights, c.Layers, c.Vocabulary, epochs, c.AdaptEpochs, c.Budget},
+		name:   name,
+		inputs: []any{c.Data, c.Test, encoder, weights, recipe, c.Layers, c.Vocabulary, epochs, c.AdaptEpochs, c.Budget},
 		try: func(ctx context.Context, w *workshop, setting Setting, seed int64) (eval.Trial, error) {
 			options.Setting, options.Seed, options.Started = setting, seed, time.Now()
 			return tryIntents(ctx, w, options, c.Test)

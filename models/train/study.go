@@ -35,7 +35,7 @@ func (s Study) run(ctx context.Context, entries []entry) (trials []eval.Trial, _
 	defer w.lock.Close()
 	all := len(entries) * len(s.Grid) * s.Seeds
 	for _, e := range entries {
-		inputs := fingerprint(e.name, e.inputs...)
+		inputs := fingerprint("entry", e.inputs...)
 		for _, setting := range s.Grid {
 			for seed := int64(1); seed <= int64(s.Seeds); seed++ {
 				trial, err := remembered(w, fingerprint("trial", inputs, setting, seed), func() (eval.Trial, error) {

@@ -9,6 +9,7 @@ import (
 
 	"kwanza/models/dataset"
 	"kwanza/models/native"
+	"kwanza/models/network"
 	"kwanza/triage"
 )
 
@@ -61,7 +62,29 @@ func inOrderOfLength(rows []row, size int) (batches []batch) {
 }
 
 func batchOf(rows []row) batch {
-	return batch{column(rows, func(r row) []int32 { return r.input }), column(rows, func(r row) []int32 { return r.answer })}
+	return batch{inputs: column(rows, func(r row) []int32 { return r.input }), answers: column(rows, func(r row) []int32 { return r.answer })}
+}
+
+// In an encoder larger than MiniLM, a batch of inputs longer than longInput is taken in two steps. Its activations would set the run's peak memory.
+const longInput, smallEncoderStates = 32, 12 * 384
+
+func halvesLongBatches(config network.Config) bool {
+	return config.Layers*config.Width > smallEncoderStates
+}
+
+// withinMemory returns the stage's batches, each with its rows set.
+func (st stage) withinMemory(config network.Config) (batches []batch) {
+	for _, b := range st.batches {
+		rows := st.rows
+		if !st.whole && halvesLongBatches(config) && paddedLength(b.inputs) > longInput {
+			rows = (rows + 1) / 2
+		}
+		for from := 0; from < len(b.inputs); from += rows {
+			to := min(from+rows, len(b.inputs))
+			batches = append(batches, batch{b.inputs[from:to], b.answers[from:to], rows})
+		}
+	}
+	return batches
 }
 
 func inputsOf(batches []batch) (inputs [][]int32) {

@@ -98,6 +98,8 @@ func (r *run) memory(c costs) uint64 {
 	batch := r.Batch
 	if r.Recipe.Contrast {
 		batch *= 2
+	} else if halvesLongBatches(c.config) && c.longest > longInput {
+		c.longest = max(c.longest/2, longInput)
 	}
 	return c.memory(batch, len(r.Train)+len(r.Unlabelled))
 }

@@ -22,10 +22,10 @@ type clock struct {
 }
 
 // begin starts the next stage of the bill, which has these batches left.
-func (c *clock) begin(batches []batch, rows int, forwardOnly bool) {
+func (c *clock) begin(batches []batch, forwardOnly bool) {
 	c.now, c.bill.stages = stageCost{after: c.bill.stages[0].after}, c.bill.stages[1:]
 	c.cost = func(b batch) flops {
-		tokens := float64(rows * paddedLength(b.inputs))
+		tokens := float64(b.rows * paddedLength(b.inputs))
 		if forwardOnly {
 			return c.costs.forward(tokens)
 		}

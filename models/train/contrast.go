@@ -36,6 +36,7 @@ func (r *run) contrast(ctx context.Context) error {
 	}
 	rng := random(r.Seed, forStages)
 	s.task, s.batches, s.dev, s.rows = contrastTask{}, inViews(s.batches, r.Batch, rng), inViews(s.dev, r.Batch, rng), 2*r.Batch
+	s.whole = true
 	s.only = slices.DeleteFunc(slices.Collect(maps.Keys(r.checkpoint.Weights)), func(name string) bool { return classifier[name] != nil })
 	slices.Sort(s.only)
 	if _, err := r.fit(ctx, s); err != nil {

@@ -28,6 +28,8 @@ type task interface {
 // batch is the inputs of one step, and what the task wants for each.
 type batch struct {
 	inputs, answers [][]int32
+	// rows is the size that it is filled to.
+	rows int
 }
 
 // stage is one stretch of training: a task, from warm-up to a rate of nothing.
@@ -35,12 +37,14 @@ type stage struct {
 	name         string
 	task         task
 	batches, dev []batch
-	// rows is the size that each batch is filled to.
+	// rows is the size of a full batch.
 	rows int
 	rate float64
 	seed int64
 	// only lists the weights to train, if not all.
 	only []string
+	// whole says that a batch's rows are compared with each other, so that it cannot be halved.
+	whole bool
 	// forwardOnly says that those all lie after the encoder.
 	forwardOnly bool
 	// words are tokens to hold beside those of the inputs.
@@ -74,6 +78,7 @@ type loop struct {
 // fit takes the run's checkpoint through a stage, or through what is left of it, and keeps the weights that did best on dev.
 func (r *run) fit(ctx context.Context, st stage) (progress, error) {
 	r.Progress.Stage(st.name)
+	st.batches = st.withinMemory(r.checkpoint.Config)
 	s, err := newSession(r.checkpoint, append(inputsOf(slices.Concat(st.batches, st.dev)), st.words))
 	if err != nil {
 		return progress{}, err
@@ -84,7 +89,7 @@ func (r *run) fit(ctx context.Context, st stage) (progress, error) {
 	if err := l.restore(r.workshop, name); err != nil {
 		return progress{}, err
 	}
-	r.clock.begin(st.batches[l.step:], st.rows, st.forwardOnly)
+	r.clock.begin(st.batches[l.step:], st.forwardOnly)
 	if !l.finished {
 		if l.step > 0 {
 			r.Progress.Stage(fmt.Sprintf("  going on from step %d of %d", l.step, len(st.batches)))
@@ -156,8 +161,8 @@ func (l *loop) descend(exec *model.Exec, clock *clock, steps int) error {
 	if err := l.session.store.SetRNGStateFromSeed(l.seed<<32 + int64(l.step)); err != nil {
 		return err
 	}
-	targets := l.task.targets(l.session, b, l.rows, l.session.length(b.inputs))
-	return l.session.run(exec, b.inputs, l.rows, targets, func(outputs []*tensors.Tensor) error {
+	targets := l.task.targets(l.session, b, b.rows, l.session.length(b.inputs))
+	return l.session.run(exec, b.inputs, b.rows, targets, func(outputs []*tensors.Tensor) error {
 		if loss := float64(tensors.ToScalar[float32](outputs[0])); math.IsNaN(loss) || math.IsInf(loss, 0) {
 			return errors.New("training diverged; try a lower --rate")
 		}

@@ -15,6 +15,7 @@ import (
 	"kwanza/models"
 	"kwanza/models/dataset"
 	"kwanza/models/native"
+	"kwanza/models/network"
 	"kwanza/triage"
 )
 
@@ -55,12 +56,14 @@ func TestFifteenInAHundredTokensAreHiddenAndNeverTheFrame(t *testing.T) {
 func TestDealingLosesNoRow(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var rows, dealt []row
-		for i, length := range rapid.SliceOf(rapid.IntRange(1, 9)).Draw(t, "lengths") {
+		for i, length := range rapid.SliceOf(rapid.IntRange(1, 64)).Draw(t, "lengths") {
 			rows = append(rows, row{make([]int32, length), []int32{int32(i)}})
 		}
 		size := rapid.IntRange(1, 5).Draw(t, "size")
-		for _, b := range deal(rows, size, rapid.IntRange(1, 20).Draw(t, "pass"), random(1, 0)) {
-			require.LessOrEqual(t, len(b.inputs), size)
+		st := stage{batches: deal(rows, size, rapid.IntRange(1, 20).Draw(t, "pass"), random(1, 0)), rows: size}
+		for _, b := range st.withinMemory(network.Config{Layers: 12, Width: 768}) {
+			require.LessOrEqual(t, len(b.inputs), b.rows)
+			require.LessOrEqual(t, b.rows*paddedLength(b.inputs), (size+1)*longInput)
 			for i := range b.inputs {
 				dealt = append(dealt, row{b.inputs[i], b.answers[i]})
 			}

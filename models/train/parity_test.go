@@ -155,13 +155,13 @@ func TestThePretrainedGuesserHasPyTorchsLoss(t *testing.T) {
 			all[i] = int32(i)
 		}
 		answers := column(want.Tokens, func(tokens []int32) []int32 { return []int32{1, tokens[1]} })
-		assert.InDelta(t, want.Loss, lossOf(t, checkpoint, guessTask{}, batch{want.Tokens, answers}, all), 1e-4, layout)
+		assert.InDelta(t, want.Loss, lossOf(t, checkpoint, guessTask{}, batch{inputs: want.Tokens, answers: answers}, all), 1e-4, layout)
 	}
 }
 
 func TestTheContrastiveLossIsThePapers(t *testing.T) {
 	checkpoint, want := loadTiny(t, "bert")
-	b := batch{slices.Concat(want.Tokens, want.Tokens), slices.Repeat([][]int32{{0}, {0}, {1}, {2}}, 2)}
+	b := batch{inputs: slices.Concat(want.Tokens, want.Tokens), answers: slices.Repeat([][]int32{{0}, {0}, {1}, {2}}, 2)}
 	flat := runTraining(t, checkpoint, b.inputs, func(o ops) []node { return []node{network.Gist[node](o, o.config)} })[0]
 	gists := slices.Collect(slices.Chunk(column(flat, func(x float32) float64 { return float64(x) }), checkpoint.Config.Width))
 	var loss float64

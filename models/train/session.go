@@ -3,6 +3,7 @@ package train
 import (
 	"errors"
 	"maps"
+	"runtime"
 	"runtime/debug"
 	"slices"
 
@@ -151,6 +152,9 @@ func paddedLength(inputs [][]int32) int {
 }
 
 func (s *session) copyWeights() (weights [][]float32, err error) {
+	// Two collections empty GoMLX's pools of buffers, so that the copy takes their place.
+	runtime.GC()
+	runtime.GC()
 	weights = make([][]float32, len(s.weights))
 	for i := 0; i < len(weights) && err == nil; i++ {
 		weights[i], err = tensors.CopyFlatData[float32](s.weights[i])

@@ -86,6 +86,7 @@ func fitEncoderSettings(folder *models.Folder, samples []sample, classWeights []
 	settings, logits := folder.Encoder, encoderReader(samples)
 	settings.Weight = eval.FitWeights(classesOf(samples), logits)[0]
 	settings.UnfamiliarFrom = min(max(quantile(column(logits.Scores, settings.None), 1-gibberishShare), 0.002), 0.5)
+	logits.Least = 0.02 // an encoder that a budget has starved must not drag the screen down
 	readers := []eval.Reader{{Scores: column(samples, func(s sample) []float32 { return s.whole.Screen }), Least: 0.1, Most: 7}, logits}
 	// In theory a weight multiplies its class's odds. A network that learns its messages by heart is bent less, so dev says how much.
 	unbend := column(classWeights[:len(folder.Intents)], func(weight float32) float32 { return -float32(math.Log(float64(weight))) })

@@ -49,7 +49,7 @@ type GateCost struct {
 // Evaluate runs labelled messages through the pipeline.
 func (e *Engine) Evaluate(ctx context.Context, examples []dataset.Example) (Evaluation, error) {
 	report := Evaluation{Model: e.Model.Card().ID, Urgencies: map[triage.Urgency]float64{}}
-	examples = e.respelled(examples)
+	examples = dataset.Respell(examples, e.Model.Intents)
 	danger := e.Config.Policy().Danger
 	var outcomes []eval.Outcome
 	var caught, alarmed, suspected []bool
@@ -88,13 +88,6 @@ func (e *Engine) Evaluate(ctx context.Context, examples []dataset.Example) (Eval
 	report.ReadAhead = shareTrue(suspected)
 	report.UnknownLabels = slices.DeleteFunc(dataset.Labels(examples), func(label string) bool { return slices.Contains(e.Model.Intents, label) })
 	return report, nil
-}
-
-// respelled returns examples whose labels are spelled as the model's intents are.
-func (e *Engine) respelled(examples []dataset.Example) []dataset.Example {
-	examples = slices.Clone(examples)
-	dataset.Respell(examples, e.Model.Intents)
-	return examples
 }
 
 // weighGate has the whole model read what the gate settled. Each example is this share of all.

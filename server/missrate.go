@@ -26,7 +26,7 @@ type MissRate struct {
 // places the threshold on a random half of them, and puts the other half through the gate and that threshold.
 func (e *Engine) TestMissRates(ctx context.Context, examples []dataset.Example, splits int) (results []MissRate, _ error) {
 	policy, card := e.Config.Policy(), e.Model.Card()
-	pool, err := e.score(ctx, e.respelled(examples))
+	pool, err := e.score(ctx, dataset.Respell(examples, e.Model.Intents))
 	if err != nil {
 		return nil, err
 	}

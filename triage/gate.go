@@ -25,7 +25,7 @@ type Gate struct {
 	urgent        []int
 }
 
-// newGate places the gate's limits. alarm is the least probability of the urgent intents that can raise a message.
+// newGate places the gate's limits, and narrow then opens it. alarm is the least probability of the urgent intents that can raise a message.
 func newGate(tuning []Scored, urgent []int, alarm float64) Gate {
 	candidates := slices.DeleteFunc(slices.Clone(tuning), func(s Scored) bool { return s.Screen == nil })
 	if len(candidates) < GateEvidence {
@@ -54,7 +54,6 @@ func newGate(tuning []Scored, urgent []int, alarm float64) Gate {
 		}
 		g.SafeBelow = min(g.SafeBelow, g.safeBelow(tuning, each, alarm))
 	}
-	g.narrow(1, tuning)
 	return g
 }
 

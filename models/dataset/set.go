@@ -36,7 +36,7 @@ func Labelled(columns Columns, paths ...string) (Set, error) {
 	}
 	spellings := Labels(set.Examples)
 	slices.SortStableFunc(spellings, func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(b, a)) })
-	Respell(set.Examples, spellings)
+	set.Examples = Respell(set.Examples, spellings)
 	return set, err
 }
 
@@ -89,15 +89,17 @@ func filesIn(path string, labelled bool) (files []string) {
 	return files
 }
 
-// Respell gives each label the first of spellings that differs from it only in case or spacing.
-func Respell(examples []Example, spellings []string) {
+// Respell returns a copy of examples, each label with the first of spellings that differs from it only in case or spacing.
+func Respell(examples []Example, spellings []string) []Example {
 	spelled := map[string]string{}
 	for _, spelling := range slices.Backward(spellings) {
 		spelled[foldLabel(spelling)] = spelling
 	}
+	examples = slices.Clone(examples)
 	for i, example := range examples {
 		examples[i].Label = cmp.Or(spelled[foldLabel(example.Label)], example.Label)
 	}
+	return examples
 }
 
 // foldLabel is gentler than fold, since "-1" is not "1", nor "rh-" "rh".

@@ -45,9 +45,9 @@ func CompareIntents(ctx context.Context, study Study, c Contest) (_ []eval.Trial
 	if mostlyAmong(c.Test, slices.Concat(c.Train, c.Dev)) {
 		return nil, "", errors.New("nearly all of --test is in --data or --dev too; keep them apart, or leave --test out")
 	}
-	c.Data, c.Test = c.WithDev(0), slices.Clone(c.Test)
+	c.Data = c.WithDev(0)
 	c.Unlabelled = dataset.Fresh(c.Unlabelled, c.Train, c.Dev, c.Test)
-	dataset.Respell(c.Test, dataset.Labels(c.Train))
+	c.Test = dataset.Respell(c.Test, dataset.Labels(c.Train))
 	if len(c.Recipes) == 0 {
 		c.Recipes = recipesToCompare(len(c.Unlabelled) > 0)
 	}

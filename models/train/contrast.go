@@ -94,8 +94,7 @@ func (contrastTask) loss(o ops, targets []node) node {
 	gists := graph.L2NormalizeWithEpsilon(graph.Reshape(network.Gist[node](o, o.config), -1, o.config.Width), 1e-12, 1)
 	similarity := graph.DivScalar(graph.Einsum("aw,bw->ab", gists, gists), temperature)
 	itself := graph.ConvertDType(graph.Diagonal(gists.Graph(), gists.Shape().Dim(0)), gists.DType())
-	others := graph.LogSoftmax(graph.Add(similarity, graph.MulScalar(itself, -1e4)))
-	return graph.Neg(graph.ReduceAllMean(graph.ReduceSum(graph.Mul(targets[0], others), -1)))
+	return crossEntropy(targets[0], graph.Add(similarity, graph.MulScalar(itself, -1e4)))
 }
 
 func (t contrastTask) score(ctx context.Context, s *session, batches []batch) (float64, error) {

@@ -25,9 +25,7 @@ func Import(ctx context.Context, options Options, labels []string) (Report, erro
 	if labels, err = outputNames(outline.Config, labels); err != nil {
 		return Report{}, fmt.Errorf("%s: %w", options.Encoder, err)
 	}
-	options.Train, options.Dev = slices.Clone(options.Train), slices.Clone(options.Dev)
-	dataset.Respell(options.Train, labels)
-	dataset.Respell(options.Dev, labels)
+	options.Train, options.Dev = dataset.Respell(options.Train, labels), dataset.Respell(options.Dev, labels)
 	for _, label := range dataset.Labels(slices.Concat(options.Train, options.Dev)) {
 		if !slices.Contains(labels, label) {
 			return Report{}, fmt.Errorf("label %q is none of the classifier's outputs %q; --labels names those, in their order", label, labels)
@@ -43,7 +41,7 @@ func Import(ctx context.Context, options Options, labels []string) (Report, erro
 	if err != nil {
 		return Report{}, err
 	}
-	r.plan.Encoder, r.plan.Layers, r.imported = r.Encoder, 0, true
+	r.plan.Encoder, r.imported = r.Encoder, true
 	return r.produce(ctx, func(ctx context.Context) error {
 		r.Progress.Stage("Fitting the screen")
 		if err := errors.Join(r.fitScreen(ctx, r.Train), r.loadEncoder(ctx)); err != nil {
@@ -82,7 +80,7 @@ func reorderClassifier(checkpoint *network.Checkpoint, labels, intents []string)
 	clear(weight.Row(len(intents)))
 	bias.Data[len(intents)] = never
 	checkpoint.Weights[weightName], checkpoint.Weights[biasName] = weight, bias
-	checkpoint.Config.Classes = maps.Collect(slices.All(append(slices.Clone(intents), noneClass)))
+	checkpoint.Config.Classes = classesFor(intents)
 	checkpoint.Drop(checkpoint.Config.GuesserShapes())
 	return nil
 }

@@ -33,9 +33,14 @@ type intentTask struct {
 	weights []float32
 }
 
+// classesFor names a classifier's outputs.
+func classesFor(intents []string) map[int]string {
+	return maps.Collect(slices.All(append(slices.Clone(intents), noneClass)))
+}
+
 // addClassifier gives a checkpoint a new classifier, unless it has one for these very intents.
 func addClassifier(checkpoint *network.Checkpoint, intents []string, rng *rand.Rand) (added bool) {
-	classes := maps.Collect(slices.All(append(slices.Clone(intents), noneClass)))
+	classes := classesFor(intents)
 	if maps.Equal(classes, checkpoint.Config.Classes) {
 		return false
 	}
@@ -131,7 +136,7 @@ func (t intentTask) targets(_ *session, b batch, rows, _ int) []any {
 }
 
 func (intentTask) loss(o ops, targets []node) node {
-	return graph.Neg(graph.ReduceAllMean(graph.ReduceSum(graph.Mul(targets[0], graph.LogSoftmax(intentLogits(o))), -1)))
+	return crossEntropy(targets[0], intentLogits(o))
 }
 
 // score is the accuracy.

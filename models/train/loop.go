@@ -45,7 +45,7 @@ type stage struct {
 	only []string
 	// whole says that a batch's rows are compared with each other, so that it cannot be halved.
 	whole bool
-	// forwardOnly says that those all lie after the encoder.
+	// forwardOnly says that the weights to train all lie after the encoder.
 	forwardOnly bool
 	// words are tokens to hold beside those of the inputs.
 	words []int32

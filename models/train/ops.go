@@ -97,7 +97,7 @@ func (o ops) Gelu(x node) node {
 	return activation.Apply(activation.TypeGelu, x)
 }
 
-// Dropout draws a byte for each value, which is four times quicker than GoMLX's float.
+// Dropout draws one random byte for each value, where GoMLX's own draws four.
 func (o ops) Dropout(x node) node {
 	g := x.Graph()
 	if !o.scope.IsTraining(g) {
@@ -114,3 +114,8 @@ func (o ops) Add(a, b node) node { return graph.Add(a, b) }
 func (o ops) Mul(a, b node) node { return graph.Mul(a, b) }
 func (o ops) Tanh(x node) node   { return graph.Tanh(x) }
 func (o ops) First(x node) node  { return graph.Slice(x, graph.AxisRange(), graph.AxisRange(0, 1)) }
+
+// crossEntropy is the mean over rows, each of which wants each class by some amount.
+func crossEntropy(wanted, logits node) node {
+	return graph.Neg(graph.ReduceAllMean(graph.ReduceSum(graph.Mul(wanted, graph.LogSoftmax(logits)), -1)))
+}

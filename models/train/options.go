@@ -103,7 +103,7 @@ func (o *Options) check() error {
 // mostlyAmong is true of more repeats than real traffic has.
 func mostlyAmong(some, others []dataset.Example) bool {
 	texts := dataset.Fresh(dataset.Texts(some))
-	return 5*len(dataset.Fresh(texts, others)) < len(texts)
+	return len(texts) > 0 && 5*len(dataset.Fresh(texts, others)) < len(texts)
 }
 
 // CheckLabels refuses too few or too many intents.
@@ -127,9 +127,7 @@ func (d Data) WithDev(seed int64) Data {
 
 // halveDev returns the dev messages of the given intents, as those for tuning and those for calibration.
 func (d Data) halveDev(intents []string, seed int64) (tuning, calibration []dataset.Example, err error) {
-	dev := slices.Clone(d.Dev)
-	dataset.Respell(dev, intents)
-	dev = slices.DeleteFunc(dev, func(e dataset.Example) bool { return !slices.Contains(intents, e.Label) })
+	dev := slices.DeleteFunc(dataset.Respell(d.Dev, intents), func(e dataset.Example) bool { return !slices.Contains(intents, e.Label) })
 	if len(dev) == 0 {
 		return nil, nil, errNothingToCalibrate
 	}

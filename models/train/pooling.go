@@ -46,6 +46,7 @@ func (r *run) startPooling(ctx context.Context) error {
 		clear(weight(name + ".weight").Data)
 		clear(weight(name + ".bias").Data)
 	}
+	values, valueBias, outputs := weight("attention.self.value.weight"), weight("attention.self.value.bias").Data, weight("attention.output.dense.weight")
 	for out := range width {
 		weight("attention.output.LayerNorm.weight").Data[out], weight("output.LayerNorm.weight").Data[out] = 1, 1
 		weight("attention.output.dense.bias").Data[out] = float32(-first[out])
@@ -54,8 +55,8 @@ func (r *run) startPooling(ctx context.Context) error {
 			sin, cos := math.Sincos(2 * math.Pi * float64(out*in) / float64(width))
 			turn := (sin + cos) / math.Sqrt(float64(width))
 			value := turn / max(spread[in], least)
-			weight("attention.output.dense.weight").Row(out)[in], weight("attention.self.value.weight").Row(out)[in] = float32(turn), float32(value)
-			weight("attention.self.value.bias").Data[out] -= float32(value * centre[in])
+			outputs.Row(out)[in], values.Row(out)[in] = float32(turn), float32(value)
+			valueBias[out] -= float32(value * centre[in])
 		}
 	}
 	return nil

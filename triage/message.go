@@ -89,11 +89,15 @@ func (m Message) Key(origin string) string {
 	if m.ID != "" {
 		origin = ""
 	}
-	var fields []byte
-	for _, field := range []string{string(m.From), string(m.ID), origin, m.Text, string(m.Run)} {
-		fields = append(binary.AppendUvarint(fields, uint64(len(field))), field...)
+	return keyOf(string(m.From), string(m.ID), origin, m.Text, string(m.Run))
+}
+
+func keyOf(fields ...string) string {
+	var joined []byte
+	for _, field := range fields {
+		joined = append(binary.AppendUvarint(joined, uint64(len(field))), field...)
 	}
-	sum := sha256.Sum256(fields)
+	sum := sha256.Sum256(joined)
 	return hex.EncodeToString(sum[:16])
 }
 

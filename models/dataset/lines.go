@@ -27,19 +27,22 @@ func readJSON(file io.Reader, columns Columns, visit visit) error {
 }
 
 func readLines(file io.Reader, visit visit, parse func([]byte) (Row, error)) error {
+	return eachLine(file, func(line int, data []byte) bool {
+		if len(data) > triage.MaxMessageBytes {
+			return visit(line, Row{}, errTooLong)
+		}
+		row, fault := parse(data)
+		return visit(line, row, fault)
+	})
+}
+
+// eachLine visits the lines that have something in them, trimmed, until visit returns false.
+func eachLine(file io.Reader, visit func(line int, data []byte) bool) error {
 	lines := bufio.NewScanner(decode(file))
 	lines.Buffer(nil, longestRow)
 	lines.Split(splitLines)
 	for line := 1; lines.Scan(); line++ {
-		data := bytes.TrimSpace(lines.Bytes())
-		if len(data) == 0 {
-			continue
-		}
-		row, fault := Row{}, errTooLong
-		if len(data) <= triage.MaxMessageBytes {
-			row, fault = parse(data)
-		}
-		if !visit(line, row, fault) {
+		if data := bytes.TrimSpace(lines.Bytes()); len(data) > 0 && !visit(line, data) {
 			return nil
 		}
 	}

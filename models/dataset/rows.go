@@ -1,4 +1,4 @@
-// Package dataset reads and writes users' files of messages, and splits and augments them for training.
+// Package dataset reads and writes users' files of messages and labelled notes, and splits and augments them for training.
 package dataset
 
 import (
@@ -80,13 +80,17 @@ func Rows(path string, columns Columns) iter.Seq2[Row, error] {
 			}
 			return yield(row, nil)
 		})
-		if errors.Is(err, bufio.ErrTooLong) {
-			err = fmt.Errorf("a row is longer than %d MB", longestRow>>20)
-		}
 		if err != nil {
-			yield(Row{}, fmt.Errorf("%s: %w", path, err))
+			yield(Row{}, fileError(path, err))
 		}
 	}
+}
+
+func fileError(path string, err error) error {
+	if errors.Is(err, bufio.ErrTooLong) {
+		return fmt.Errorf("%s: a row is longer than %d MB", path, longestRow>>20)
+	}
+	return fmt.Errorf("%s: %w", path, err)
 }
 
 func refuse(io.Reader, Columns, visit) error { return errors.New("save it as .xlsx or .csv") }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,14 +31,25 @@ type Set struct {
 func Labelled(columns Columns, paths ...string) (Set, error) {
 	columns.needLabel = true
 	set, err := read(columns, paths)
-	counts := map[string]int{}
-	for _, example := range set.Examples {
-		counts[example.Label]++
+	labels := make([]*string, len(set.Examples))
+	for i := range set.Examples {
+		labels[i] = &set.Examples[i].Label
 	}
-	spellings := Labels(set.Examples)
-	slices.SortStableFunc(spellings, func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(b, a)) })
-	set.Examples = Respell(set.Examples, spellings)
+	unify(labels)
 	return set, err
+}
+
+// unify gives labels that differ only in case or spacing their commonest spelling.
+func unify(labels []*string) {
+	counts := map[string]int{}
+	for _, label := range labels {
+		counts[*label]++
+	}
+	spellings := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(b, a)) })
+	respell := speller(spellings)
+	for _, label := range labels {
+		*label = respell(*label)
+	}
 }
 
 // Unlabelled reads the texts in some files or folders.
@@ -74,7 +86,7 @@ func read(columns Columns, paths []string) (set Set, _ error) {
 	return set, nil
 }
 
-// filesIn lists a folder's files of messages, less the hidden ones that programs leave beside them. A file is its own list.
+// filesIn lists a folder's files of messages, less the hidden ones. A file is its own list.
 func filesIn(path string, labelled bool) (files []string) {
 	entries, err := os.ReadDir(path)
 	if err != nil {
@@ -82,24 +94,31 @@ func filesIn(path string, labelled bool) (files []string) {
 	}
 	for _, entry := range entries {
 		ending := strings.ToLower(filepath.Ext(entry.Name()))
-		if formats[ending] != nil && !strings.ContainsAny(entry.Name()[:1], ".~") && (ending != ".txt" || !labelled) {
+		if formats[ending] != nil && !hidden(entry) && (ending != ".txt" || !labelled) {
 			files = append(files, filepath.Join(path, entry.Name()))
 		}
 	}
 	return files
 }
 
+// hidden is true of the files that programs leave beside the user's own.
+func hidden(entry os.DirEntry) bool { return strings.ContainsAny(entry.Name()[:1], ".~") }
+
 // Respell returns a copy of examples, each label with the first of spellings that differs from it only in case or spacing.
 func Respell(examples []Example, spellings []string) []Example {
+	examples, respell := slices.Clone(examples), speller(spellings)
+	for i, example := range examples {
+		examples[i].Label = respell(example.Label)
+	}
+	return examples
+}
+
+func speller(spellings []string) func(label string) string {
 	spelled := map[string]string{}
 	for _, spelling := range slices.Backward(spellings) {
 		spelled[foldLabel(spelling)] = spelling
 	}
-	examples = slices.Clone(examples)
-	for i, example := range examples {
-		examples[i].Label = cmp.Or(spelled[foldLabel(example.Label)], example.Label)
-	}
-	return examples
+	return func(label string) string { return cmp.Or(spelled[foldLabel(label)], label) }
 }
 
 // foldLabel is gentler than fold, since "-1" is not "1", nor "rh-" "rh".

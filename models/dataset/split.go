@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"hash/fnv"
+	"maps"
 	"math/rand/v2"
 	"slices"
 
@@ -27,8 +28,7 @@ func Split(examples []Example, share float64, rng *rand.Rand) (train, dev []Exam
 			counts[example.Label]++
 		}
 		for label, count := range counts {
-			quota := min(int(share*float64(totals[label])+0.999), totals[label]-1)
-			fits = fits && held[label]+count <= quota
+			fits = fits && held[label]+count <= quota(share, totals[label])
 		}
 		if !fits {
 			train = append(train, group...)
@@ -41,6 +41,34 @@ func Split(examples []Example, share float64, rng *rand.Rand) (train, dev []Exam
 	}
 	return train, dev
 }
+
+// SplitDocuments holds out about share of the documents, and keeps at least one.
+// Texts that differ only in case or spacing stay on one side. Both sides keep their order.
+func SplitDocuments(documents []Document, share float64, rng *rand.Rand) (kept, held []Document) {
+	texts, copies := make([]string, len(documents)), map[string]int{}
+	for i, document := range documents {
+		texts[i] = triage.Normalize(document.Text)
+		copies[texts[i]]++
+	}
+	distinct := slices.Sorted(maps.Keys(copies))
+	room, chosen := quota(share, len(documents)), map[string]bool{}
+	for _, i := range rng.Perm(len(distinct)) {
+		if text := distinct[i]; copies[text] <= room {
+			chosen[text], room = true, room-copies[text]
+		}
+	}
+	for i, document := range documents {
+		if chosen[texts[i]] {
+			held = append(held, document)
+		} else {
+			kept = append(kept, document)
+		}
+	}
+	return kept, held
+}
+
+// quota is how many of total may be held out.
+func quota(share float64, total int) int { return min(int(share*float64(total)+0.999), total-1) }
 
 // groupNearDuplicates compares only texts that share a MinHash band, so that its time grows with the data and not its square.
 func groupNearDuplicates(examples []Example) [][]Example {

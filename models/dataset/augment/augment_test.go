@@ -86,7 +86,7 @@ func TestTokensAreReplacedByThoseOfTheSameLabel(t *testing.T) {
 }
 
 func TestWordsAreShuffledOnlyWithinTheirSegment(t *testing.T) {
-	assert.ElementsMatch(t, []string{"has, Now chest pain.\nWell", "Now, has pain chest.\nWell", "has, Now pain chest.\nWell"},
+	assert.ElementsMatch(t, []string{"Has, Now chest pain.\nWell", "Now, has pain chest.\nWell", "Has, Now pain chest.\nWell"},
 		textsBy("shuffled", nil, nil, "Now, has [Schest pain].\nWell"))
 }
 

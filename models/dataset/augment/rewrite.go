@@ -2,6 +2,7 @@ package augment
 
 import (
 	"slices"
+	"unicode"
 
 	"kwanza/models/dataset"
 	"kwanza/triage"
@@ -43,7 +44,7 @@ func (s *source) apply(edits []edit) (text []rune, move func(prose.Span) prose.S
 	// shifts[n] is how far text moves that has n edits before it.
 	done, shifts := 0, []int{0}
 	for _, e := range edits {
-		text = append(append(text, s.text[done:e.Start]...), []rune(e.text)...)
+		text = append(append(text, s.text[done:e.Start]...), s.fit(e)...)
 		done, shifts = e.End, append(shifts, len(text)-e.End)
 	}
 	place := func(at int) int {
@@ -51,6 +52,16 @@ func (s *source) apply(edits []edit) (text []rune, move func(prose.Span) prose.S
 		return at + shifts[before]
 	}
 	return append(text, s.text[done:]...), func(span prose.Span) prose.Span { return prose.Span{Start: place(span.Start), End: place(span.End)} }
+}
+
+// fit returns an edit's text, with the capital that began its sentence: that is often all that tells a new line from a wrapped one.
+func (s *source) fit(e edit) []rune {
+	text := []rune(e.text)
+	_, opens := slices.BinarySearchFunc(s.sentences, e.Start, func(sentence prose.Span, at int) int { return sentence.Start - at })
+	if opens && unicode.IsUpper(s.text[e.Start]) {
+		text[0] = unicode.ToUpper(text[0])
+	}
+	return text
 }
 
 func (s *source) moved(text []rune, move func(prose.Span) prose.Span) dataset.Document {

@@ -50,7 +50,7 @@ func (x *Index) selectAll(ctx context.Context, query Query) ([]selected, error) 
 }
 
 // search looks through the current notes of some days. It asks one plain question at a
-// time and joins the answers itself, so that its speed rests on no planner's statistics.
+// time and joins the answers itself, which leaves a planner no slow join to choose.
 type search struct {
 	tx                *store.Tx
 	firstDay, lastDay int

@@ -131,7 +131,7 @@ func (r *reader) readStretch(p placed, words []term) {
 	if r.ofKin && tellsOfDeath(words) {
 		carried |= kin
 	}
-	terms := lexicon.join(words)
+	terms := lexicon().join(words)
 	orient(terms)
 	s := markForward(terms, carried)
 	markBackward(terms)

@@ -74,6 +74,8 @@ const (
 	with
 	// subordinator brings a clause into the scope of the cue before it: "no sign that it is cancer".
 	subordinator
+	// cause names a finding that is not in question: "the likely cause of the pain".
+	cause
 	subject
 	possessive
 	article

@@ -150,7 +150,7 @@ func (s section) yieldsTo(text []rune, p placed, label []term, colon, alone bool
 	case p.bulleted:
 		return false
 	case !colon:
-		return p.line.apart && len(written) > 4 && (noun && isTitle(text, label) || isUpper(written) && (noun || s.gives == 0))
+		return p.line.apart && len(written) > 4 && !slices.ContainsFunc(written, unicode.IsDigit) && (noun && isTitle(text, label) || isUpper(written) && (noun || s.gives == 0))
 	case alone:
 		return s.gives == 0 || p.line.apart
 	}
@@ -160,14 +160,14 @@ func (s section) yieldsTo(text []rune, p placed, label []term, colon, alone bool
 
 // speaks reports whether a label says something of what follows it, as "Denies" and "Mother" do.
 func speaks(label []term) bool {
-	return slices.ContainsFunc(lexicon.join(slices.Clone(label)), func(t term) bool {
-		return t.role.isVerb() || t.role == stop || t.gives&^(past|current) != 0 && t.faces != attached || t.gives == past && t.faces == forward && !t.brief ||
-			t.word == "maternal" || t.word == "paternal"
+	return slices.ContainsFunc(lexicon().join(slices.Clone(label)), func(t term) bool {
+		return t.role.isVerb() || t.role == stop || t.role == possessive || t.word == "maternal" || t.word == "paternal" ||
+			t.gives&^current != 0 && t.faces != attached && t.word != "previous" && t.word != "prior"
 	})
 }
 
 func speaksOfKin(words []term) bool {
-	return slices.ContainsFunc(lexicon.join(slices.Clone(words)), func(t term) bool { return t.role == relative })
+	return slices.ContainsFunc(lexicon().join(slices.Clone(words)), func(t term) bool { return t.role == relative })
 }
 
 // inlineHeading finds the first known heading with a colon among words, as in

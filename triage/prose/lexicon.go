@@ -1,11 +1,14 @@
 package prose
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 // lexicon holds every cue. Its rows list patterns apart by commas, as [phrases.add]
 // reads them. A hyphen joins the words of one alternative, and an empty alternative
 // makes a word optional. Where two rows spell the same phrase, the later one wins.
-var lexicon = func() *phrases {
+var lexicon = sync.OnceValue(func() *phrases {
 	root := &phrases{}
 	for _, rows := range [][]row{grammar, denials, doubts, times, people, falseCues} {
 		for _, r := range rows {
@@ -19,7 +22,7 @@ var lexicon = func() *phrases {
 	root.next["?"] = &phrases{cue: &cue{role: separator}}
 	root.add([]string{",", "however|though", ","}, &cue{role: filler})
 	return root
-}()
+})
 
 type row struct {
 	cue      cue
@@ -53,6 +56,7 @@ var grammar = []row{
 		prior to, before, given, in the setting of`},
 	{cue{role: with}, "with, w/"},
 	{cue{role: subordinator}, "that, think, thinks, believe, believes"},
+	{cue{role: cause}, "cause|etiology|aetiology|explanation of|for"},
 	{cue{role: subject}, "he, she, they, we, i, it, there, you"},
 	{cue{role: possessive}, "his, her, their, my, your"},
 	{cue{role: article}, "a, an, the"},
@@ -64,7 +68,7 @@ var grammar = []row{
 		demonstrated, develop, develops, developed, experience, experiences, experienced, exhibit, exhibits, exhibited, feel, feels, felt,
 		underwent, received, takes, continues, suffers, suffered, diagnosed, noted|found|known|reported to have, significant|notable|remarkable for`},
 	{cue{role: saying}, `report, reports, reported, reporting, state, states, stated, says, said, notes, noticed, notice, notices, endorse,
-		endorses, endorsed, admits, describes, described, mentions, recalls, tells, told, brought, brings, called, calls, witnessed, found him|her,
+		endorses, endorsed, admits, describes, described, mentions, recall, recalls, remember, remembers, tells, told, brought, brings, called, calls, witnessed, found him|her,
 		is|was|are|were| worried|concerned, at| the| bedside, noted that|he|she|a`},
 	{cue{role: being}, `is, are, was, were, remains, remained, persists, persisted, became, began, started, improved, worsened, present,
 		has|have improved|worsened|persisted|started`},
@@ -75,15 +79,18 @@ var denials = []row{
 	{cue{role: marker, gives: denied}, `without, w/o, negative|neg|-ve|unremarkable for, free|clear of, free from, with out, no longer,
 		no|without sign|signs|evidence|symptoms|features|findings of|for, fail|fails|failed to show|reveal|demonstrate|identify|detect|find,
 		cannot|could-not|couldn't find|see|detect|identify|palpate|appreciate, ` + not + ` associated|accompanied with|by,
-		ruled|rules out for, rather than, instead of, nothing to suggest`},
+		ruled|rules out for, pertinent negatives, rather than, instead of, nothing to suggest`},
 	{cue{role: marker, gives: denied, brief: true}, not + ", absence|lack of, lacks, lacked"},
-	{cue{role: subordinator, gives: denied}, "neither, none of, no one"},
+	{cue{role: subordinator, gives: denied}, "neither, none of, no one, nobody"},
+	{cue{role: subordinator, gives: denied | kin}, "nobody|no-one|none else| in|of the|his|her family"},
 	{cue{role: marker, gives: denied, faces: eitherWay}, "no, never, none, nil, ruled|rules out, excluded, excludes"},
 	{cue{role: saying, gives: denied, faces: eitherWay}, "denies, denied, deny, denying"},
 	{cue{role: marker, gives: denied, faces: eitherWay}, not + " been| " + seen},
 	{cue{role: marker, gives: denied, faces: backward}, is + " not|no-longer|never " + seen + ", could|can not be " + seen + ", " +
 		is + " all|also| " + leave + ", " + not + " occur|recur"},
 	{cue{role: marker, gives: denied}, is + " not|never " + seen + " to have|be, thereby|thus ruling out"},
+	{cue{role: marker, gives: denied, faces: backward}, "[]|☐ yes [x]|☒|☑ no"},
+	{cue{role: stop}, "[x]|☒|☑ yes []|☐ no"},
 	{cue{role: marker, gives: denied, faces: adjective, brief: true}, "negative, neg, absent, nonreactive, non reactive"},
 	{cue{role: marker, gives: denied, faces: attached}, "free"},
 	{cue{role: marker, gives: denied, faces: sign}, "(-), " + minusPrefix},
@@ -100,6 +107,8 @@ var doubts = []row{
 		cannot|can't|can-not|could-not|unable-to|` + not + ` completely|entirely|fully|definitively| rule-out|exclude, consider, is|are|am considering,
 		evaluate|evaluated|evaluation|eval|assess|assessed|check|checked|look|looking|workup|work-up|worked-up|test|tests|tested|testing for,
 		likely|probably|possibly in-the-setting-of|because, equivocal|indeterminate for`},
+	{cue{role: saying, gives: doubted}, "is|was|are|were| worried|concerned about"},
+	{cue{role: saying}, "is|was|are|were| worried|concerned about his|her|their|the|this"},
 	{cue{role: subordinator, gives: doubted}, "suspect, suspects, whether, unclear|unsure|uncertain|not-sure if, doubt"},
 	{cue{role: marker, gives: doubted, brief: true}, "possibly, probably, perhaps, maybe, presumably, presumptive, query, potential, poss"},
 	{cue{role: marker, gives: doubted, faces: eitherWay, brief: true}, `possible, probable, likely, unlikely, less|not likely, suspected, presumed,
@@ -124,7 +133,7 @@ var times = []row{
 		resolution|disappearance|cessation of`},
 	{cue{gives: past}, "pmh, pmhx, psh, past| medical|surgical|psychiatric history, past|prior|previous history"},
 	{cue{role: marker, gives: past, brief: true}, "s/p, status post, prior, previous, former, remote, ex, recovered from"},
-	{cue{role: marker, gives: past, faces: eitherWay, brief: true}, "resolved"},
+	{cue{role: marker, gives: past, faces: adjective, brief: true}, "resolved"},
 	{cue{gives: past, faces: attached}, "history"},
 	{cue{role: marker, gives: past, faces: backward}, `in the past, as a child|teenager, in childhood|infancy, years ago, in remission,
 		disappeared, subsided, ceased, has|have|had now|since|completely|fully| resolved`},
@@ -141,7 +150,7 @@ var people = []row{
 	{cue{role: marker, gives: lineage}, "family|familial|fam medical|psychiatric|cancer| history|hx|h/o of|, fhx|fh|famhx|fmh of|"},
 	{cue{role: marker, gives: kin, faces: backward}, "run|runs|ran in the|his|her|my| family, in family, on his|her|the maternal|paternal side"},
 	{cue{role: subject, ends: kin}, "patient, pt, himself, herself"},
-	{cue{role: having, gives: own, ends: others}, "patient|pt himself|herself|now|also| has|had|is|was|presents|presented|complains|developed"},
+	{cue{role: having, gives: own, ends: others}, "patient|pt himself|herself|now|also| has|had|is|was|presents|presented|complains|developed, he|she presents|complains"},
 	{cue{role: marker, gives: own | past, ends: others}, "personal history|hx of|"},
 }
 

@@ -46,9 +46,10 @@ func orient(terms []term) {
 			t.faces = backward
 		case t.faces == adjective, t.faces == eitherWay:
 			t.faces = forward
-			if t.closes {
+			switch inField := lead != nil && lead.role == separator; {
+			case t.closes && (inField || t.role != saying || i+1 == len(terms) || terms[i+1].role != comma):
 				t.faces = backward
-			} else if lead != nil && lead.role == separator {
+			case inField:
 				t.faces = facingInField(terms[i+1:])
 			}
 		case t.word == "years" && onset:
@@ -116,7 +117,7 @@ func orientRelative(terms []term, i int, lead *term) {
 	case lead == nil, next == "who", next == "whose":
 	case lead.word == "in", lead.word == "on" && next == "side":
 		t.faces = backward
-		if next == "with" {
+		if next == "with" || !t.closes {
 			t.faces = bothWays
 		}
 	case (lead.role == separator || lead.role == opening) && t.closes && next != "with":

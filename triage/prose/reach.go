@@ -51,11 +51,15 @@ func (r *reach) pass(t *term) {
 	if r.spent {
 		r.fresh, r.spent = false, false
 	}
+	// After a verb, what comes before "and" may be another clause: "had fever and cultures were negative".
+	whole := !t.predicated || r.open == kin
 	switch adjacent := r.fresh && r.words == 0; {
 	case r.open == 0, t.role == filler, t.role == test, t.role == opening, t.role == closing:
 	case adjacent && (t.role.isVerb() || t.role == subject || t.role == comma || t.role == separator || t.word == "in" || t.word == "on"):
 		r.listed = r.listed || t.word == "are" || t.word == "were" || t.word == ":" && !t.labelled
-	case t.role == or, t.role == and && !t.predicated && !r.single, t.role == comma && r.listed && (!t.predicated || t.orAhead):
+	case t.gives == past && t.faces == forward && r.open == kin:
+		r.open = 0
+	case t.role == or, t.role == and && whole && !r.single, t.role == comma && r.listed && (whole || t.orAhead):
 		r.fresh, r.listed, r.words = true, true, 1
 	case t.role.isVerb(), t.role == comma, t.role == and, t.role == stop, t.role == separator, t.role == with, t.role == relative,
 		t.role == subject, r.words > longestItem:

@@ -10,6 +10,8 @@ type scope struct {
 	open, brief mark
 	// paused come back when a list goes on, held at the next verb, and outer after a bracket.
 	paused, held, outer mark
+	// lapsed is a denial that a verb ended, and "any" revives: "not going to feel any pain".
+	lapsed mark
 	// fresh is whether the last cue still waits for its finding.
 	fresh bool
 	// awaitsVerb is whether the next verb belongs to the last cue's own clause.
@@ -22,7 +24,12 @@ type scope struct {
 	words, items int
 	// stranger is the pronoun that cannot mean the last relative.
 	stranger string
+	// speaker is the one that cannot mean the patient: "his wife says that she has".
+	speaker string
 }
+
+// speakers has the pronoun of a relative whose possessive shows the patient to have the other.
+var speakers = map[[2]string]string{{"his", "he"}: "she", {"her", "she"}: "he"}
 
 // markForward gives each term the marks of the cues to its left, beginning with carried.
 func markForward(terms []term, carried mark) scope {
@@ -35,6 +42,9 @@ func markForward(terms []term, carried mark) scope {
 		t.before = s.open | t.gives&others
 		if t.gives != 0 && (t.faces == forward || t.faces == bothWays) {
 			s.begin(t)
+		}
+		if t.role == relative && i > 0 {
+			s.speaker = speakers[[2]string{terms[i-1].word, t.pronoun}]
 		}
 		t.after = s.open
 		if t.word == "not" {
@@ -66,7 +76,13 @@ func (s *scope) begin(t *term) {
 // follow ends whatever scopes term i ends by its role.
 func (s *scope) follow(terms []term, i int) {
 	switch t := &terms[i]; t.role {
-	case filler, marker, article:
+	case marker, article:
+	case filler:
+		if t.word == "any" {
+			s.open |= s.lapsed
+		}
+	case cause:
+		s.held, s.open, s.awaitsVerb = s.open&doubted, s.open&^claims, true
 	case comma, and, or:
 		s.nextItem(terms, i)
 	case stop:
@@ -99,6 +115,8 @@ func (s *scope) follow(terms []term, i int) {
 		}
 		if t.word == s.stranger {
 			s.open &^= kin
+		} else if t.word == s.speaker {
+			s.open |= kin
 		}
 	case having, saying, being, observed:
 		s.verb(t, i > 0 && terms[i-1].role == or)
@@ -127,6 +145,7 @@ func (s *scope) verb(t *term, alternative bool) {
 			s.brief = 0
 		}
 	case !alternative:
+		s.lapsed |= s.open & denied
 		s.open &^= claims
 		s.paused = 0
 		if t.role == having || t.role == saying {
@@ -146,7 +165,10 @@ func (s *scope) nextItem(terms []term, i int) {
 	if i+1 < len(terms) {
 		next = &terms[i+1]
 	}
-	s.words = 0
+	if s.fresh && s.quoted {
+		return
+	}
+	s.words, s.lapsed = 0, 0
 	s.items++
 	listed := t.role == or || t.orAhead
 	if t.role == comma {
@@ -157,11 +179,11 @@ func (s *scope) nextItem(terms []term, i int) {
 		s.paused = 0
 		return
 	}
+	s.open &^= s.brief & denied
 	if t.role == comma {
-		s.paused = 0
+		s.open &^= s.brief
+		s.paused, s.brief = 0, 0
 	}
-	s.open &^= s.brief
-	s.brief = 0
 	switch {
 	case t.verbAhead == being && (s.predicated || s.leading), t.verbAhead == observed && s.predicated:
 		s.open &^= claims

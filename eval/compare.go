@@ -19,6 +19,9 @@ const (
 	BalancedAccuracy = "balanced accuracy"
 )
 
+// The measures of Ding et al.'s.
+const Accuracy, MacroF1 = "accuracy", "macro F1"
+
 // Measures returns the scores that a comparison shows.
 func (s Scores) Measures() Measures {
 	return Measures{Precision: s.WeightedPrecision, Recall: s.WeightedRecall, F1: s.WeightedF1, BalancedAccuracy: s.BalancedAccuracy}

@@ -21,15 +21,20 @@ type encoder struct {
 }
 
 func newEncoder(folder *Folder, device native.Device) (*encoder, error) {
-	graph, err := native.NewEncoder(folder.ONNX, device)
+	tokenizer, graph, err := loadNative(folder.Tokenizer, folder.ONNX, device)
+	return &encoder{tokenizer, graph, folder.Encoder.Window, len(folder.Intents) + 1}, err
+}
+
+func loadNative(definition, onnx []byte, device native.Device) (*native.Tokenizer, *native.Encoder, error) {
+	graph, err := native.NewEncoder(onnx, device)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	tokenizer, err := native.NewTokenizer(folder.Tokenizer)
+	tokenizer, err := native.NewTokenizer(definition)
 	if err != nil {
-		return nil, errors.Join(err, graph.Close())
+		return nil, nil, errors.Join(err, graph.Close())
 	}
-	return &encoder{tokenizer, graph, folder.Encoder.Window, len(folder.Intents) + 1}, nil
+	return tokenizer, graph, nil
 }
 
 // read returns each text's windows, and the logits of each window.
@@ -53,15 +58,26 @@ func (e *encoder) read(ctx context.Context, texts []string) ([][]native.Window, 
 		if len(row) != e.outputs {
 			return nil, nil, fmt.Errorf("the graph has %d outputs where %d intents need %d", len(row), e.outputs-1, e.outputs)
 		}
-		if slices.ContainsFunc(row, func(v float32) bool { return math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) }) {
-			return nil, nil, errors.New("the encoder's output is not a number")
+		if !finite(row) {
+			return nil, nil, errNotANumber
 		}
 	}
-	logits := make([][][]float32, len(texts))
-	for i := range logits {
-		logits[i], flat = flat[:len(windows[i])], flat[len(windows[i]):]
+	return windows, regroup(flat, windows), nil
+}
+
+var errNotANumber = errors.New("the encoder's output is not a number")
+
+func finite(values []float32) bool {
+	return !slices.ContainsFunc(values, func(v float32) bool { return math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) })
+}
+
+// regroup cuts flat into runs as long as those of like.
+func regroup[T, Like any](flat []T, like [][]Like) [][]T {
+	groups := make([][]T, len(like))
+	for i := range groups {
+		groups[i], flat = flat[:len(like[i])], flat[len(like[i]):]
 	}
-	return windows, logits, nil
+	return groups
 }
 
 func (e *encoder) tokenize(ctx context.Context, texts []string) ([][]native.Window, error) {

@@ -1,19 +1,10 @@
-// Package models reads and writes model folders, and turns texts into scores.
+// Package models reads and writes model folders, and turns texts into scores and findings.
 package models
 
 import (
-	"bytes"
-	"compress/gzip"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json/jsontext"
 	"encoding/json/v2"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"kwanza/models/screen"
@@ -31,7 +22,7 @@ const (
 	FloatDir = "float"
 )
 
-// Folder is a model as it is stored, less its float checkpoint.
+// Folder is an intent model as it is stored, less its float checkpoint.
 type Folder struct {
 	Manifest
 	Ngrams   *screen.Screen
@@ -48,18 +39,8 @@ func ReadFolder(dir fs.FS) (*Folder, error) {
 	}
 	f := &Folder{Manifest: manifest}
 	var ngrams, calibration []byte
-	for name, into := range f.files(&ngrams, &calibration) {
-		if *into, err = fs.ReadFile(dir, name); err != nil {
-			return nil, err
-		}
-		if checksum(*into) != f.SHA256[name] {
-			return nil, fmt.Errorf("%s is damaged: its checksum is not the one in %s; copy the folder again", name, ManifestFile)
-		}
-		if filepath.Ext(name) == ".gz" {
-			if *into, err = decompress(*into); err != nil {
-				return nil, fmt.Errorf("%s: %w", name, err)
-			}
-		}
+	if err := f.files(&ngrams, &calibration).read(dir, f.SHA256); err != nil {
+		return nil, err
 	}
 	if f.Ngrams, err = screen.Parse(ngrams); err != nil {
 		return nil, fmt.Errorf("%s: %w", screenFile, err)
@@ -85,48 +66,13 @@ func (f *Folder) Write(dir string) error {
 		return err
 	}
 	f.Format, f.SHA256 = Format, map[string]string{}
-	for name, content := range f.files(new(f.Ngrams.Bytes()), &calibration) {
-		data := *content
-		if filepath.Ext(name) == ".gz" {
-			data = compress(data)
-		}
-		f.SHA256[name] = checksum(data)
-		if err := os.WriteFile(filepath.Join(dir, name), data, 0o644); err != nil {
-			return err
-		}
-	}
-	manifest, err := json.Marshal(f.Manifest, json.Deterministic(true), jsontext.WithIndent("  "))
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, ManifestFile), append(manifest, '\n'), 0o644)
+	return f.files(new(f.Ngrams.Bytes()), &calibration).write(dir, f.Manifest, f.SHA256)
 }
 
-func (f *Folder) files(ngrams, calibration *[]byte) map[string]*[]byte {
-	files := map[string]*[]byte{screenFile: ngrams, calibrationFile: calibration}
+func (f *Folder) files(ngrams, calibration *[]byte) files {
+	files := files{screenFile: ngrams, calibrationFile: calibration}
 	if f.Encoder != nil {
 		files[encoderFile], files[tokenizerFile] = &f.ONNX, &f.Tokenizer
 	}
 	return files
-}
-
-func checksum(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
-}
-
-func compress(data []byte) []byte {
-	var compressed bytes.Buffer
-	writer := gzip.NewWriter(&compressed)
-	_, err := writer.Write(data)
-	_ = errors.Join(err, writer.Close()) // a buffer never fails
-	return compressed.Bytes()
-}
-
-func decompress(data []byte) ([]byte, error) {
-	reader, err := gzip.NewReader(bytes.NewReader(data))
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(reader)
 }

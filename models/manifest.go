@@ -1,8 +1,6 @@
 package models
 
 import (
-	"encoding/json/v2"
-	"errors"
 	"fmt"
 	"io/fs"
 )
@@ -67,18 +65,10 @@ type Blend struct {
 
 // ReadManifest reads a model folder's model.json.
 func ReadManifest(dir fs.FS) (m Manifest, err error) {
-	data, err := fs.ReadFile(dir, ManifestFile)
-	if errors.Is(err, fs.ErrNotExist) {
-		return m, fmt.Errorf("no %s there; `kwanza train intents` makes a model folder", ManifestFile)
-	} else if err != nil {
-		return m, err
-	}
-	err = json.Unmarshal(data, &m)
+	err = readManifest(dir, Intents, &m)
 	switch e := m.Encoder; {
-	case m.Format > Format:
-		return m, fmt.Errorf("the folder has format %d, and this kwanza reads up to %d; upgrade kwanza", m.Format, Format)
 	case err != nil:
-		return m, fmt.Errorf("%s is damaged: %w", ManifestFile, err)
+		return m, err
 	case m.Format < 1 || len(m.Intents) < 2 || m.Screen.Weight <= 0:
 		return m, fmt.Errorf("%s is damaged: it lacks its format, intents or screen", ManifestFile)
 	case e != nil && (e.Window < MinWindow || min(e.Weight, e.Blend.Screen, e.Blend.Encoder) <= 0 || len(e.References) == 0):

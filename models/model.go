@@ -31,7 +31,7 @@ func Open(ctx context.Context, folder *Folder, device native.Device) (*Model, er
 	if err != nil || model.encoder == nil {
 		return model, err
 	}
-	if err := model.checkReferences(ctx); err != nil {
+	if err := checkReferences(ctx, model.Encoder.References, model.references); err != nil {
 		return nil, errors.Join(err, model.Close())
 	}
 	return model, nil

@@ -28,11 +28,19 @@ type Reference struct {
 
 // ComputeReferences returns the references to store with this model.
 func (m *Model) ComputeReferences(ctx context.Context) ([]Reference, error) {
-	return m.references(ctx, referenceTexts)
+	return computeReferences(ctx, referenceTexts, m.references)
 }
 
-func (m *Model) references(ctx context.Context, texts []string) ([]Reference, error) {
+func (m *Model) references(ctx context.Context, texts []string) ([][][]float32, error) {
 	_, logits, err := m.encoder.read(ctx, texts)
+	return logits, err
+}
+
+// probe returns some outputs for each window of each text.
+type probe func(ctx context.Context, texts []string) ([][][]float32, error)
+
+func computeReferences(ctx context.Context, texts []string, read probe) ([]Reference, error) {
+	logits, err := read(ctx, texts)
 	if err != nil {
 		return nil, err
 	}
@@ -43,16 +51,16 @@ func (m *Model) references(ctx context.Context, texts []string) ([]Reference, er
 	return references, nil
 }
 
-func (m *Model) checkReferences(ctx context.Context) error {
+func checkReferences(ctx context.Context, references []Reference, read probe) error {
 	var texts []string
-	for _, want := range m.Encoder.References {
+	for _, want := range references {
 		texts = append(texts, want.Text)
 	}
-	got, err := m.references(ctx, texts)
+	got, err := computeReferences(ctx, texts, read)
 	if err != nil {
 		return err
 	}
-	for i, want := range m.Encoder.References {
+	for i, want := range references {
 		if gap := meanGap(got[i].Logits, want.Logits); !(gap <= Tolerance) {
 			return fmt.Errorf("reference %d is off by %.2f, past the tolerance of %.2f: %s was edited, or this processor or ONNX Runtime computes differently",
 				i+1, gap, Tolerance, ManifestFile)

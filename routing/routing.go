@@ -36,7 +36,7 @@ func (t Table) Route(result *triage.Result) string {
 }
 
 func (r Route) matches(result *triage.Result) bool {
-	if !allows(r.Urgencies, result.Urgency) || !allows(r.Intents, routedIntent(result)) {
+	if !triage.Allows(r.Urgencies, result.Urgency) || !triage.Allows(r.Intents, routedIntent(result)) {
 		return false
 	}
 	for field, values := range r.Meta {
@@ -55,8 +55,4 @@ func routedIntent(result *triage.Result) string {
 		return result.DangerIntent
 	}
 	return cmp.Or(result.DangerIntent, result.Intent)
-}
-
-func allows[T comparable](values []T, value T) bool {
-	return len(values) == 0 || slices.Contains(values, value)
 }

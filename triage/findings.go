@@ -2,6 +2,7 @@ package triage
 
 import (
 	"encoding/json/v2"
+	"strconv"
 	"time"
 
 	"kwanza/triage/prose"
@@ -17,6 +18,9 @@ type Entity struct {
 	prose.Context
 	Code Code `json:"code,omitzero"`
 }
+
+// EntityID names the entity at an index of [Findings.Entities], as brat would.
+func EntityID(index int) string { return "T" + strconv.Itoa(index+1) }
 
 // Code is a concept of a terminology, as FHIR's Coding spells it.
 type Code struct {

@@ -2,7 +2,6 @@ package triage
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/sourcegraph/conc/iter"
@@ -37,7 +36,7 @@ func (p *Pipeline) Triage(ctx context.Context, inputs []Input) ([]Result, error)
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil && len(inputs) > 1:
-		return p.triageHalves(ctx, inputs)
+		return inHalves(ctx, inputs, p.Triage)
 	case err != nil:
 		return []Result{p.Unread(inputs[0], err)}, nil
 	}
@@ -61,13 +60,13 @@ func (p *Pipeline) Unread(input Input, cause error) Result {
 	return result
 }
 
-// triageHalves isolates the messages that fail a batch, so that the others get their usual results.
-func (p *Pipeline) triageHalves(ctx context.Context, inputs []Input) ([]Result, error) {
-	first, err := p.Triage(ctx, inputs[:len(inputs)/2])
+// inHalves isolates the inputs that fail a batch, so that the others get their usual results.
+func inHalves[In, Out any](ctx context.Context, inputs []In, run func(context.Context, []In) ([]Out, error)) ([]Out, error) {
+	first, err := run(ctx, inputs[:len(inputs)/2])
 	if err != nil {
 		return nil, err
 	}
-	second, err := p.Triage(ctx, inputs[len(inputs)/2:])
+	second, err := run(ctx, inputs[len(inputs)/2:])
 	return append(first, second...), err
 }
 
@@ -75,12 +74,7 @@ func (p *Pipeline) classify(ctx context.Context, inputs []Input) (predictions []
 	if len(inputs) == 0 {
 		return nil, nil
 	}
-	defer func() {
-		// The panic's value could quote a message, so only its type is kept.
-		if r := recover(); r != nil {
-			err = fmt.Errorf("the model panicked with a %T", r)
-		}
-	}()
+	defer survive(&err)
 	texts := make([]string, len(inputs))
 	for i, input := range inputs {
 		texts[i] = input.Message.Text

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,43 +15,46 @@ import (
 )
 
 type compareCommand struct {
-	Lesson  lessonFlags    `embed:""`
-	Test    []string       `sep:"none" placeholder:"PATH" help:"Labelled messages for the table, which choose nothing. Default: 20% of --data."`
-	Recipe  []train.Recipe `aliases:"recipes" placeholder:"METHODS" help:"Recipes to compare, each against the first. Default: plain and contrast; with --unlabelled also adapt, adapt+weights and self, or else weights."`
-	Encoder []string       `aliases:"encoders" default:"${small_encoder}" placeholder:"NAME_OR_DIR" help:"Encoders to train by each recipe. Default: ${default}."`
-	Seeds   int            `default:"3" placeholder:"N" help:"Models for each recipe and setting. Default: ${default}."`
-	Batch   []int          `default:"0" placeholder:"N" help:"Batch sizes to try."`
-	Rate    []float64      `default:"0" placeholder:"RATE" help:"Peak learning rates to try."`
-	Window  []int          `default:"0" placeholder:"N" help:"Window lengths to try."`
-	Out     string         `default:"comparison" placeholder:"DIR" help:"Folder for report.html and the finished trials. Default: ${default}."`
-	Caption string         `help:"What the data is, for the report."`
-	JSON    bool           `name:"json" help:"Print each trial as JSON."`
+	Intents compareIntentsCommand `cmd:"" default:"withargs" help:"Compare intent models. This is the default."`
+	Notes   compareNotesCommand   `cmd:"" help:"Compare models for notes."`
 }
 
-func (c *compareCommand) Run(ctx context.Context) error {
-	if c.Seeds < 1 {
+// studyFlags say how often each model is trained, and where the report goes.
+type studyFlags struct {
+	Seeds   int       `default:"3" placeholder:"N" help:"Models for each recipe and setting. Default: ${default}."`
+	Batch   []int     `default:"0" placeholder:"N" help:"Batch sizes to try."`
+	Rate    []float64 `default:"0" placeholder:"RATE" help:"Peak learning rates to try."`
+	Window  []int     `default:"0" placeholder:"N" help:"Window lengths to try."`
+	Out     string    `default:"comparison" placeholder:"DIR" help:"Folder for report.html and the finished trials. Default: ${default}."`
+	Caption string    `help:"What the data is, for the report."`
+	JSON    bool      `name:"json" help:"Print each trial as JSON."`
+}
+
+// Validate is called by the parser of flags.
+func (f studyFlags) Validate() error {
+	if f.Seeds < 1 {
 		return errors.New("--seeds must be 1 or more")
 	}
-	options, err := c.Lesson.options()
-	if err != nil {
-		return err
-	}
-	test, err := c.Lesson.Data.Labels.labelled(c.Test...)
-	if err != nil {
-		return err
-	}
-	study := train.Study{Grid: c.grid(), Seeds: c.Seeds, Dir: c.Out, Progress: options.Progress}
-	contest := train.Contest{Options: options, Encoders: c.Encoder, Recipes: c.Recipe, Test: test.Examples}
-	trials, summary, err := train.CompareIntents(ctx, study, contest)
-	if err != nil {
-		return err
-	}
+	return nil
+}
 
-	page := report.Comparison("Recipes compared", []string{c.Caption, summary}, eval.Standings(trials), []report.View{
-		{Key: train.Alone, Title: "The encoder alone, as it was trained"},
-		{Key: train.Served, Title: "As served: with the screen, calibrated and gated"},
-	}, []string{eval.Precision, eval.Recall, eval.F1, eval.BalancedAccuracy})
-	file, err := os.Create(filepath.Join(c.Out, "report.html"))
+func (f studyFlags) study(progress train.Progress) train.Study {
+	study := train.Study{Seeds: f.Seeds, Dir: f.Out, Progress: progress}
+	for _, batch := range f.Batch {
+		for _, rate := range f.Rate {
+			for _, window := range f.Window {
+				if setting := (train.Setting{Batch: batch, Rate: rate, Window: window}); !slices.Contains(study.Grid, setting) {
+					study.Grid = append(study.Grid, setting)
+				}
+			}
+		}
+	}
+	return study
+}
+
+func (f studyFlags) report(trials []eval.Trial, summary string, views []report.View) error {
+	page := report.Comparison("Recipes compared", []string{f.Caption, summary}, eval.Standings(trials), views)
+	file, err := os.Create(filepath.Join(f.Out, "report.html"))
 	if err != nil {
 		return err
 	}
@@ -58,7 +62,7 @@ func (c *compareCommand) Run(ctx context.Context) error {
 		return err
 	}
 	fmt.Fprintf(os.Stderr, "\nWrote %s.\n\n", file.Name())
-	if !c.JSON {
+	if !f.JSON {
 		return page.WriteText(os.Stdout)
 	}
 	for _, trial := range trials {
@@ -67,15 +71,63 @@ func (c *compareCommand) Run(ctx context.Context) error {
 	return err
 }
 
-func (c *compareCommand) grid() (grid []train.Setting) {
-	for _, batch := range c.Batch {
-		for _, rate := range c.Rate {
-			for _, window := range c.Window {
-				if setting := (train.Setting{Batch: batch, Rate: rate, Window: window}); !slices.Contains(grid, setting) {
-					grid = append(grid, setting)
-				}
-			}
-		}
+type compareIntentsCommand struct {
+	Lesson  lessonFlags    `embed:""`
+	Test    []string       `sep:"none" placeholder:"PATH" help:"Labelled messages for the table, which choose nothing. Default: 20% of --data."`
+	Recipe  []train.Recipe `aliases:"recipes" placeholder:"METHODS" help:"Recipes to compare, each against the first. Default: plain and contrast; with --unlabelled also adapt, adapt+weights and self, or else weights."`
+	Encoder []string       `aliases:"encoders" default:"${small_encoder}" placeholder:"NAME_OR_DIR" help:"Encoders to train by each recipe. Default: ${default}."`
+	Study   studyFlags     `embed:""`
+}
+
+func (c *compareIntentsCommand) Run(ctx context.Context) error {
+	options, err := c.Lesson.options()
+	if err != nil {
+		return err
 	}
-	return grid
+	test, err := c.Lesson.Data.Labels.labelled(c.Test...)
+	if err != nil {
+		return err
+	}
+	contest := train.Contest{Options: options, Encoders: c.Encoder, Recipes: c.Recipe, Test: test.Examples}
+	trials, summary, err := train.CompareIntents(ctx, c.Study.study(options.Progress), contest)
+	if err != nil {
+		return err
+	}
+	measures := []string{eval.Precision, eval.Recall, eval.F1, eval.BalancedAccuracy}
+	return c.Study.report(trials, summary, []report.View{
+		{Key: train.Alone, Title: "The encoder alone, as it was trained", Measures: measures},
+		{Key: train.Served, Title: "As served: with the screen, calibrated and gated", Measures: measures},
+	})
+}
+
+type compareNotesCommand struct {
+	Lesson  noteLessonFlags    `embed:""`
+	Test    []string           `sep:"none" placeholder:"PATH" help:"Labelled notes for the table, which choose nothing. Default: 20% of --data."`
+	Recipe  []train.NoteRecipe `aliases:"recipes" placeholder:"METHODS" help:"Recipes to compare, each against the first. Default: plain and augment for entities; or else separate, shared, paired, paired+concat and plain."`
+	Encoder []string           `aliases:"encoders" default:"${small_note_encoder}" placeholder:"NAME_OR_DIR" help:"Encoders to train by each recipe. Default: ${default}."`
+	Study   studyFlags         `embed:""`
+}
+
+func (c *compareNotesCommand) Run(ctx context.Context) error {
+	options, err := c.Lesson.options(ctx)
+	if err != nil {
+		return err
+	}
+	test, err := readNotes(c.Test, c.Lesson.Relations)
+	if err != nil {
+		return err
+	}
+	contest := train.NoteContest{NoteOptions: options, Encoders: c.Encoder, Recipes: c.Recipe, Test: test}
+	trials, summary, err := train.CompareNotes(ctx, c.Study.study(options.Progress), contest)
+	if err != nil {
+		return err
+	}
+	matches := []string{eval.Precision, eval.Recall, eval.F1}
+	return c.Study.report(trials, summary, slices.DeleteFunc([]report.View{
+		{Key: train.OnEntities, Title: "Entities, with both edges right", Measures: matches},
+		{Key: train.OnRelations, Title: "Relations, between the entities found", Measures: matches},
+		{Key: train.OnSentiments, Title: "Sentiments, with each domain given", Measures: slices.Sorted(maps.Keys(trials[0].Test[train.OnSentiments]))},
+	}, func(view report.View) bool {
+		return slices.ContainsFunc(trials, func(trial eval.Trial) bool { return trial.Test[view.Key] == nil })
+	}))
 }

@@ -58,14 +58,21 @@ func (f dataFlags) read() (dataset.Set, error) {
 	return readSet(dataset.Labelled, f.Labels.columns(), f.Data)
 }
 
-// readSet names each rejected row on standard error. A run of lines with one reason takes one line.
 func readSet(read func(dataset.Columns, ...string) (dataset.Set, error), columns dataset.Columns, paths []string) (dataset.Set, error) {
 	set, err := read(columns, paths...)
 	if err != nil || len(paths) == 0 {
 		return set, err
 	}
+	printRejections(set.Rejected)
+	fmt.Fprintf(os.Stderr, "%s: %d rows, %d used and %d rejected.\n", strings.Join(paths, ", "), len(set.Examples)+len(set.Rejected), len(set.Examples), len(set.Rejected))
+	return set, nil
+}
+
+// printRejections names each on standard error. A run of lines with one reason takes one line.
+func printRejections(rejected []dataset.Rejection) {
 	out := bufio.NewWriter(os.Stderr)
-	for rest := set.Rejected; len(rest) > 0; {
+	defer out.Flush()
+	for rest := rejected; len(rest) > 0; {
 		first, count := rest[0], 1
 		for count < len(rest) && rest[count] == (dataset.Rejection{Place: dataset.Place{Path: first.Path, Line: first.Line + count}, Reason: first.Reason}) {
 			count++
@@ -77,6 +84,4 @@ func readSet(read func(dataset.Columns, ...string) (dataset.Set, error), columns
 		fmt.Fprintf(out, "%s: rejected: %s\n", lines, printable(first.Reason))
 		rest = rest[count:]
 	}
-	fmt.Fprintf(out, "%s: %d rows, %d used and %d rejected.\n", strings.Join(paths, ", "), len(set.Examples)+len(set.Rejected), len(set.Examples), len(set.Rejected))
-	return set, out.Flush()
 }

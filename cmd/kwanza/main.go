@@ -26,8 +26,8 @@ type commands struct {
 	Init   initCommand   `cmd:"" group:"Policy" help:"Write a commented policy for a model."`
 	Check  checkCommand  `cmd:"" group:"Policy" help:"Check a policy against its model, and run its examples."`
 
-	Train trainCommand `cmd:"" group:"Models" help:"Fine-tune a model on labelled messages."`
-	Eval  evalCommand  `cmd:"" group:"Models" help:"Score a model on labelled messages."`
+	Train trainCommand `cmd:"" group:"Models" help:"Fine-tune a model on labelled messages or notes."`
+	Eval  evalCommand  `cmd:"" group:"Models" help:"Score a model on labelled messages or notes."`
 	Label labelCommand `cmd:"" group:"Models" help:"Find wrong labels, and the messages most worth labelling."`
 	Model modelCommand `cmd:"" group:"Models" help:"Import a classifier that was trained elsewhere."`
 	Bench benchCommand `cmd:"" group:"Models" help:"Time a model, alone and through JetStream."`
@@ -41,7 +41,7 @@ func main() {
 	}
 	command := kong.Parse(&commands{},
 		kong.Name("kwanza"), kong.Description("Reads messages from NATS JetStream, and puts the urgent ones first."),
-		kong.Vars{"small_encoder": train.SmallEncoder},
+		kong.Vars{"small_encoder": train.SmallEncoder, "small_note_encoder": train.SmallNoteEncoder},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(slog.New(slog.NewTextHandler(os.Stderr, nil))))
 	err := command.Run()

@@ -11,12 +11,12 @@ type modelCommand struct {
 }
 
 type importCommand struct {
-	Classifier string      `arg:"" placeholder:"NAME_OR_DIR" help:"A BERT, RoBERTa or XLM-R text classifier, on Hugging Face or in a folder."`
-	Dev        []string    `required:"" sep:"none" placeholder:"PATH" help:"Labelled messages that the classifier never learned, to calibrate it on."`
-	Data       []string    `sep:"none" placeholder:"PATH" help:"Labelled messages for the screen to learn, such as those that the classifier did. Default: half of --dev."`
-	Labels     []string    `placeholder:"NAME" help:"Names for the classifier's outputs, in their order. Default: its own."`
-	Columns    labelFlags  `embed:""`
-	Folder     folderFlags `embed:""`
+	Classifier string            `arg:"" placeholder:"NAME_OR_DIR" help:"A BERT, RoBERTa or XLM-R text classifier, on Hugging Face or in a folder."`
+	Dev        []string          `required:"" sep:"none" placeholder:"PATH" help:"Labelled messages that the classifier never learned, to calibrate it on."`
+	Data       []string          `sep:"none" placeholder:"PATH" help:"Labelled messages for the screen to learn, such as those that the classifier did. Default: half of --dev."`
+	Labels     []string          `placeholder:"NAME" help:"Names for the classifier's outputs, in their order. Default: its own."`
+	Columns    labelFlags        `embed:""`
+	Folder     intentFolderFlags `embed:""`
 }
 
 func (c *importCommand) Run(ctx context.Context) error {

@@ -10,17 +10,18 @@ import (
 // View is one way of scoring a comparison's models, which gets a table.
 type View struct {
 	Key, Title string
+	Measures   []string
 }
 
 // Comparison shows each entry's measures on test, and tests it against the first entry.
-func Comparison(title string, intro []string, standings []eval.Standing, views []View, measures []string) Page {
+func Comparison(title string, intro []string, standings []eval.Standing, views []View) Page {
 	page := Page{Title: title, Intro: slices.DeleteFunc(slices.Clone(intro), func(line string) bool { return line == "" })}
 	for _, view := range views {
-		table := Table{Title: view.Title, Headings: append([]string{"model"}, measures...)}
+		table := Table{Title: view.Title, Headings: append([]string{"model"}, view.Measures...)}
 		for _, standing := range standings {
 			table.Rows = append(table.Rows, []Cell{{Text: standing.Entry}})
 		}
-		for _, measure := range measures {
+		for _, measure := range view.Measures {
 			for row, cell := range column(standings, view.Key, measure) {
 				table.Rows[row] = append(table.Rows[row], cell)
 			}
@@ -32,12 +33,12 @@ func Comparison(title string, intro []string, standings []eval.Standing, views [
 		chosen.Rows = append(chosen.Rows, []Cell{{Text: standing.Entry}, {Text: standing.Setting}, {Text: fmt.Sprintf("%.1f", 100*standing.Dev)}})
 	}
 	page.Tables = append(page.Tables, chosen)
-	page.Notes = []string{"Figures are percentages on the test messages, from one seed. Intervals and t-tests need two or more."}
+	page.Notes = []string{"Figures are percentages on the test data, from one seed. Intervals and t-tests need two or more."}
 	if seeds := len(standings[0].Trials); seeds > 1 {
 		page.Notes = []string{
-			fmt.Sprintf("Figures are percentages on the test messages: the mean of %d seeds, and its 95%% interval over seeds.", seeds),
+			fmt.Sprintf("Figures are percentages on the test data: the mean of %d seeds, and its 95%% interval over seeds.", seeds),
 			"p is Welch's one-tailed t-test that a row is above the first, uncorrected for the number of tests.",
-			"Neither covers the luck of the test messages themselves.",
+			"Neither covers the luck of the test data itself.",
 		}
 	}
 	return page

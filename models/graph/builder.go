@@ -80,7 +80,7 @@ func (b *builder) finish(logits string) ([]byte, error) {
 	b.graph.Node[len(b.graph.Node)-1].Output = []string{output}
 	b.graph.Name = "kwanza"
 	b.graph.Input = []*protos.ValueInfoProto{valueInfo(input, protos.TensorProto_INT32, "batch", "tokens")}
-	b.graph.Output = []*protos.ValueInfoProto{valueInfo(output, protos.TensorProto_FLOAT, "batch", "first", "classes")}
+	b.graph.Output = []*protos.ValueInfoProto{valueInfo(output, protos.TensorProto_FLOAT, "batch", "rows", "columns")}
 	if proto.Size(&b.graph) > math.MaxInt32-1024 {
 		return nil, errors.New("in this form the encoder is larger than the 2 GB that an ONNX file can hold")
 	}

@@ -49,7 +49,7 @@ func build(b *builder, p precision, checkpoint *network.Checkpoint, window int) 
 		byHead := o.weights[network.DistanceEmbeddings+".weight"].Rows(o.config.DistanceBuckets(window, window)).Transposed()
 		o.distances = o.floats(byHead.Data, 1, o.config.Heads, window, window)
 	}
-	return b.finish(network.Intents[string](o, checkpoint.Config))
+	return b.finish(network.Outputs[string](o, checkpoint.Config))
 }
 
 func (o ops) Embed() string {

@@ -50,6 +50,14 @@ func NewEncoder(onnx []byte, device Device) (*Encoder, error) {
 // Logits returns the graph's output for each input, in order.
 func (e *Encoder) Logits(ctx context.Context, inputs [][]int32) ([][]float32, error) {
 	logits := make([][]float32, len(inputs))
+	return logits, e.Each(ctx, inputs, func(i int, output []float32) error {
+		logits[i] = slices.Clone(output)
+		return nil
+	})
+}
+
+// Each lends each input's output to use, on the worker that computed it.
+func (e *Encoder) Each(ctx context.Context, inputs [][]int32, use func(input int, output []float32) error) error {
 	group, running := errgroup.WithContext(ctx)
 	for _, b := range e.plan(inputs, cap(e.workers)) {
 		if triage.GiveWay(ctx); running.Err() != nil {
@@ -58,13 +66,13 @@ func (e *Encoder) Logits(ctx context.Context, inputs [][]int32) ([][]float32, er
 		e.workers <- struct{}{}
 		group.Go(func() error {
 			defer func() { <-e.workers }()
-			return e.run(inputs, b, logits)
+			return e.run(inputs, b, use)
 		})
 	}
-	return logits, errors.Join(group.Wait(), ctx.Err())
+	return errors.Join(group.Wait(), ctx.Err())
 }
 
-func (e *Encoder) run(inputs [][]int32, b batch, logits [][]float32) error {
+func (e *Encoder) run(inputs [][]int32, b batch, use func(int, []float32) error) error {
 	const padding = -1
 	tokens := slices.Repeat([]int32{padding}, b.rows*b.length)
 	for row := range b.rows {
@@ -86,9 +94,10 @@ func (e *Encoder) run(inputs [][]int32, b batch, logits [][]float32) error {
 		return errors.New("the graph's logits are not float32")
 	}
 	width := len(output.GetData()) / b.rows
-	all := slices.Clone(output.GetData()[:len(b.inputs)*width])
 	for row, i := range b.inputs {
-		logits[i] = all[row*width : (row+1)*width]
+		if err := use(i, output.GetData()[row*width:(row+1)*width]); err != nil {
+			return err
+		}
 	}
 	return nil
 }

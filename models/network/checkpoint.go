@@ -75,6 +75,9 @@ func (c *Checkpoint) takeWeights(stored Weights) error {
 	} else {
 		c.Config.Classes = nil
 	}
+	if c.Config.Features > 0 {
+		maps.Copy(wanted, c.Config.FeaturerShapes())
+	}
 	if guesser := c.Config.GuesserShapes(); guesser.allIn(found) {
 		maps.Copy(wanted, guesser)
 	}

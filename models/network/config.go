@@ -29,6 +29,8 @@ type Config struct {
 	Classes map[int]string `json:"id2label,omitzero"`
 	// Problem is "multi_label_classification" or "regression" for a head whose outputs are not one choice.
 	Problem string `json:"problem_type,omitzero"`
+	// Features, if not zero, is how many numbers a model for notes gives for each token.
+	Features int `json:"token_features,omitzero"`
 	// Distances is for T5 alone.
 	Distances `json:"-"`
 	// EarlyExit is how many layers before the last every token but the first stops changing. Zero is the network as trained.

@@ -35,12 +35,27 @@ const (
 	DistanceEmbeddings = "embeddings.distance_embeddings"
 	Pooler             = "pooler.dense"
 	Classifier         = "classifier"
+	// Featurer is the head of a model for notes.
+	Featurer = Classifier + ".features"
 	// Guesser is the head that guesses masked tokens.
 	Guesser = "guesser"
 )
 
 // ByWord reports whether a tensor has a row for each token of the vocabulary.
 func ByWord(name string) bool { return name == WordEmbeddings+".weight" || name == Guesser+".bias" }
+
+// Outputs is the network that is served: Features for notes, and otherwise Intents.
+func Outputs[T comparable](ops Ops[T], config Config) T {
+	if config.Features > 0 {
+		return Features(ops, config)
+	}
+	return Intents(ops, config)
+}
+
+// Features returns what the heads for notes read, shaped [batch, tokens, features].
+func Features[T comparable](ops Ops[T], config Config) T {
+	return ops.Dense(ops.Dropout(Tokens(ops, config)), Featurer)
+}
 
 // Intents returns the logits of a text, shaped [batch, 1, classes].
 func Intents[T comparable](ops Ops[T], config Config) T {

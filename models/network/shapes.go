@@ -58,6 +58,13 @@ func (c Config) ClassifierShapes() Shapes {
 	return shapes
 }
 
+// FeaturerShapes lists the tensors of the head that gives each token its features.
+func (c Config) FeaturerShapes() Shapes {
+	shapes := Shapes{}
+	shapes.add(Featurer, true, c.Features, c.Width)
+	return shapes
+}
+
 // GuesserShapes lists the tensors of the head that guesses masked tokens.
 func (c Config) GuesserShapes() Shapes {
 	shapes := Shapes{Guesser + ".bias": {c.Vocabulary}}

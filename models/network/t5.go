@@ -17,6 +17,7 @@ type t5Config struct {
 	Epsilon      float64        `json:"layer_norm_epsilon"`
 	Activation   string         `json:"feed_forward_proj"`
 	Classes      map[int]string `json:"id2label,omitzero"`
+	Features     int            `json:"token_features,omitzero"`
 	Distances
 }
 
@@ -43,12 +44,12 @@ func parseT5(data []byte) (Config, error) {
 	}
 	return Config{
 		Layout: t.Layout, Layers: t.Layers, Heads: t.Heads, Width: t.Width, Intermediate: t.Intermediate, Vocabulary: t.Vocabulary,
-		Positions: t5Tokens, Epsilon: t.Epsilon, Activation: t.Activation, Classes: t.Classes, Distances: t.Distances,
+		Positions: t5Tokens, Epsilon: t.Epsilon, Activation: t.Activation, Classes: t.Classes, Features: t.Features, Distances: t.Distances,
 	}, nil
 }
 
 func (c Config) asT5() t5Config {
-	return t5Config{c.Layout, c.Layers, c.Heads, c.Width, c.Intermediate, c.Vocabulary, c.Epsilon, c.Activation, c.Classes, c.Distances}
+	return t5Config{c.Layout, c.Layers, c.Heads, c.Width, c.Intermediate, c.Vocabulary, c.Epsilon, c.Activation, c.Classes, c.Features, c.Distances}
 }
 
 // DistanceBuckets returns, for each query and then each key, its row of the distance embeddings.

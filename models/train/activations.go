@@ -3,6 +3,7 @@ package train
 import (
 	"cmp"
 	"context"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
@@ -14,16 +15,19 @@ import (
 // scaleInputs is how many messages set the int8 scales.
 const scaleInputs = 1024
 
-// sampleInputs picks the inputs that set the int8 scales. Some are joined to
-// fill a window, since a long message reaches positions that short ones never do.
+// sampleInputs picks the inputs that set the int8 scales.
 func (r *run) sampleInputs() ([][]int32, error) {
-	const joined = 32
-	rng, window := random(r.Seed, forScales), r.Window
+	rng := random(r.Seed, forScales)
 	rows, err := r.encode(withNoise(draw(r.Train, min(scaleInputs, 2*len(r.Train)), rng), rng))
 	if err != nil {
 		return nil, err
 	}
-	inputs := batchOf(rows).inputs
+	return withLongInputs(batchOf(rows).inputs, r.Window, rng), nil
+}
+
+// withLongInputs joins some inputs to fill a window, since a long text reaches positions that short ones never do.
+func withLongInputs(inputs [][]int32, window int, rng *rand.Rand) [][]int32 {
+	const joined = 32
 	samples := slices.Clone(inputs)
 	for range joined {
 		first, last := inputs[0][0], inputs[0][len(inputs[0])-1]
@@ -34,7 +38,7 @@ func (r *run) sampleInputs() ([][]int32, error) {
 		}
 		samples = append(samples, append(long[:window-1], last))
 	}
-	return samples, nil
+	return samples
 }
 
 // measureActivations runs sample inputs through a checkpoint, to learn the scales that its int8 form needs.
@@ -48,7 +52,7 @@ func measureActivations(ctx context.Context, checkpoint *network.Checkpoint, inp
 	exec, err := s.compile(func(o ops, _ []node) (seen []node) {
 		names = nil
 		o.watch = func(name string, x node) { names, seen = append(names, name), append(seen, graph.Identity(x)) }
-		intentLogits(o)
+		network.Outputs[node](o, o.config)
 		return seen
 	})
 	if err != nil {

@@ -54,6 +54,29 @@ func deal(rows []row, size, pass int, rng *rand.Rand) (batches []batch) {
 	return batches
 }
 
+// dealByTokens makes batches of like length and about size tokens each, in passes over rows, until they hold total.
+func dealByTokens(rows []row, size, total int, rng *rand.Rand) (batches []batch) {
+	room := func(longest row) int { return max(size/paddedLength([][]int32{longest.input}), 1) }
+	for {
+		var pass []batch
+		for rest := slices.SortedStableFunc(slices.Values(draw(rows, len(rows), rng)), byLength); len(rest) > 0; {
+			count := 1
+			for count < len(rest) && count < room(rest[count]) {
+				count++
+			}
+			b := batchOf(rest[:count])
+			b.rows = room(rest[count-1])
+			pass, rest = append(pass, b), rest[count:]
+		}
+		shuffle(pass, rng)
+		for _, b := range pass {
+			if batches, total = append(batches, b), total-len(slices.Concat(b.inputs...)); total <= 0 {
+				return batches
+			}
+		}
+	}
+}
+
 func inOrderOfLength(rows []row, size int) (batches []batch) {
 	for some := range slices.Chunk(slices.SortedStableFunc(slices.Values(rows), byLength), size) {
 		batches = append(batches, batchOf(some))
@@ -74,6 +97,9 @@ func halvesLongBatches(config network.Config) bool {
 
 // withinMemory returns the stage's batches, each with its rows set.
 func (st stage) withinMemory(config network.Config) (batches []batch) {
+	if st.rows == 0 {
+		return st.batches
+	}
 	for _, b := range st.batches {
 		rows := st.rows
 		if !st.whole && halvesLongBatches(config) && paddedLength(b.inputs) > longInput {

@@ -26,7 +26,7 @@ func BenchmarkStep(b *testing.B) {
 			var seconds []float64
 			last := time.Now()
 			timer := &listener{onStep: func() { seconds, last = append(seconds, time.Since(last).Seconds()), time.Now() }}
-			r := run{Options: Options{Progress: timer}, checkpoint: checkpoint, workshop: &workshop{dir: b.TempDir()}, clock: &clock{bill: bill{stages: make([]stageCost, 1)}}}
+			r := trainer{job: &Job{Progress: timer}, checkpoint: checkpoint, workshop: &workshop{dir: b.TempDir()}, clock: &clock{bill: bill{stages: make([]stageCost, 1)}}}
 			task := intentTask{column(make([]float32, classes), func(float32) float32 { return 1 })}
 			_, err = r.fit(b.Context(), stage{task: task, batches: draw([]batch{one}, warmUp+steps, rng), rows: rows, rate: 1e-5})
 			require.NoError(b, err)

@@ -61,9 +61,6 @@ func CompareIntents(ctx context.Context, study Study, c Contest) (_ []eval.Trial
 			if err != nil {
 				return nil, "", err
 			}
-			if slices.ContainsFunc(entries, func(other entry) bool { return other.name == e.name }) {
-				return nil, "", fmt.Errorf("two rows would be named %q", e.name)
-			}
 			entries = append(entries, e)
 		}
 	}
@@ -72,14 +69,8 @@ func CompareIntents(ctx context.Context, study Study, c Contest) (_ []eval.Trial
 	}
 	summary = fmt.Sprintf("%d labelled messages of %d intents and %d unlabelled; %d for dev and %d for test. Precision, recall and F1 weigh each intent by its messages.",
 		len(c.Train), len(dataset.Labels(c.Train)), len(c.Unlabelled), len(c.Dev), len(c.Test))
-	if len(c.Encoders) == 1 {
-		summary = "Encoder: " + filepath.Base(c.Encoders[0]) + ". " + summary
-	}
-	if c.Layers > 0 {
-		summary += fmt.Sprintf(" Only the first %d layers are kept.", c.Layers)
-	}
 	trials, err := study.run(ctx, entries)
-	return trials, summary, err
+	return trials, c.summary(c.Encoders, summary), err
 }
 
 // entry finds what is wrong with a row now, and not when its turn comes.
@@ -91,7 +82,7 @@ func (c Contest) entry(ctx context.Context, encoder string, recipe Recipe, grid 
 			return entry{}, err
 		}
 	}
-	name, weights, epochs := "screen alone", "", -1
+	name, weights := "screen alone", ""
 	if encoder != NoEncoder {
 		var err error
 		if weights, err = edition(ctx, encoder); err != nil {
@@ -99,15 +90,9 @@ func (c Contest) entry(ctx context.Context, encoder string, recipe Recipe, grid 
 		}
 		name = filepath.Base(encoder)
 	}
-	if name += ", " + recipe.String(); len(c.Encoders) == 1 {
-		name = recipe.String()
-	}
-	if c.Epochs != nil {
-		epochs = *c.Epochs
-	}
 	return entry{
-		name:   name,
-		inputs: []any{c.Data, c.Test, encoder, weights, recipe, c.Layers, c.Vocabulary, epochs, c.AdaptEpochs, c.Budget},
+		name:   entryName(name, recipe, len(c.Encoders)),
+		inputs: append(c.inputs(), c.Data, c.Test, encoder, weights, recipe, c.AdaptEpochs),
 		try: func(ctx context.Context, w *workshop, setting Setting, seed int64) (eval.Trial, error) {
 			options.Setting, options.Seed, options.Started = setting, seed, time.Now()
 			return tryIntents(ctx, w, options, c.Test)

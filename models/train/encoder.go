@@ -12,38 +12,40 @@ import (
 	"github.com/gomlx/go-huggingface/hub"
 
 	"kwanza/models"
-	"kwanza/models/dataset"
 	"kwanza/models/native"
 	"kwanza/models/network"
 )
 
 var hubName = regexp.MustCompile(`^\w[\w.-]*(/\w[\w.-]*)?$`)
 
-// loadEncoder gives the run its checkpoint, cut down as the plan and the options say.
-func (r *run) loadEncoder(ctx context.Context) (err error) {
-	r.Progress.Stage("Loading " + r.plan.Encoder)
+// load gives the run its checkpoint, cut down to some layers and to the job's vocabulary.
+func (t *trainer) load(ctx context.Context, source string, layers, usualWindow int, words corpus) (err error) {
+	job := t.job
+	job.Progress.Stage("Loading " + source)
 	if err := native.StartRuntime(native.CPU); err != nil {
 		return err
 	}
-	if r.checkpoint, err = LoadEncoder(ctx, r.plan.Encoder); err != nil {
+	if t.checkpoint, err = LoadEncoder(ctx, source); err != nil {
 		return err
 	}
-	longest := r.checkpoint.Config.MaxTokens()
-	if r.Window = cmp.Or(r.Window, min(usualWindow, longest)); r.Window > longest {
-		return fmt.Errorf("--window %d is more than the %d tokens that this encoder can read", r.Window, longest)
+	t.checkpoint.Drop(t.checkpoint.Config.FeaturerShapes())
+	t.checkpoint.Config.Features = 0
+	longest := t.checkpoint.Config.MaxTokens()
+	if job.Window = cmp.Or(job.Window, min(usualWindow, longest)); job.Window > longest {
+		return fmt.Errorf("--window %d is more than the %d tokens that this encoder can read", job.Window, longest)
 	}
-	if r.plan.Layers != 0 {
-		if err := r.checkpoint.KeepLayers(r.plan.Layers); err != nil {
+	if layers != 0 {
+		if err := t.checkpoint.KeepLayers(layers); err != nil {
 			return err
 		}
 	}
-	r.Rate = cmp.Or(r.Rate, usualRate(r.checkpoint.Config))
-	if r.Vocabulary != 0 && r.Vocabulary < r.checkpoint.Config.Vocabulary {
-		if err := prune(r.checkpoint, dataset.Texts(r.Train), r.Unlabelled[:min(len(r.Unlabelled), mostGuessed)], r.Vocabulary); err != nil {
+	job.Rate = cmp.Or(job.Rate, usualRate(t.checkpoint.Config))
+	if job.Vocabulary != 0 && job.Vocabulary < t.checkpoint.Config.Vocabulary {
+		if err := prune(t.checkpoint, words, job.Vocabulary); err != nil {
 			return err
 		}
 	}
-	r.tokenizer, err = native.NewTokenizer(r.checkpoint.Tokenizer)
+	t.tokenizer, err = native.NewTokenizer(t.checkpoint.Tokenizer)
 	return err
 }
 
@@ -76,6 +78,9 @@ func load(ctx context.Context, source string, read func(dir string) (*network.Ch
 func encoderName(source string) string {
 	if manifest, err := models.ReadManifest(os.DirFS(source)); err == nil && manifest.Encoder != nil {
 		return manifest.Encoder.Name
+	}
+	if manifest, err := models.ReadNoteManifest(os.DirFS(source)); err == nil {
+		return manifest.Pretrained
 	}
 	return filepath.Base(source)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/core/tensors"
 
+	"kwanza/eval"
 	"kwanza/models/dataset"
 	"kwanza/models/network"
 	"kwanza/triage"
@@ -141,24 +142,28 @@ func (intentTask) loss(o ops, targets []node) node {
 
 // score is the accuracy.
 func (t intentTask) score(ctx context.Context, s *session, batches []batch) (float64, error) {
+	outcomes, err := t.classify(ctx, s, batches)
+	return eval.Score(outcomes).Accuracy, err
+}
+
+// classify never answers "none".
+func (t intentTask) classify(ctx context.Context, s *session, batches []batch) (outcomes []eval.Outcome, _ error) {
 	exec, err := s.compile(func(o ops, _ []node) []node { return []node{intentLogits(o)} })
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	defer exec.Finalize()
-	right, all := 0, 0
 	for _, b := range batches {
 		outputs, err := s.call(exec, b.inputs, len(b.inputs))
 		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return 0, err
+			return nil, err
 		}
 		for i, answer := range b.answers {
-			if all++; top(outputs[0][i*len(t.weights):][:len(t.weights)-1]) == int(answer[0]) {
-				right++
-			}
+			got := top(outputs[0][i*len(t.weights):][:len(t.weights)-1])
+			outcomes = append(outcomes, eval.Outcome{Want: s.config.Classes[int(answer[0])], Got: s.config.Classes[got]})
 		}
 	}
-	return float64(right) / float64(max(all, 1)), nil
+	return outcomes, nil
 }
 
 func (intentTask) describe(score float64) string {

@@ -37,7 +37,7 @@ type stage struct {
 	name         string
 	task         task
 	batches, dev []batch
-	// rows is the size of a full batch.
+	// rows is the size of a full batch, or zero if each batch has its own.
 	rows int
 	rate float64
 	seed int64
@@ -76,26 +76,26 @@ type loop struct {
 }
 
 // fit takes the run's checkpoint through a stage, or through what is left of it, and keeps the weights that did best on dev.
-func (r *run) fit(ctx context.Context, st stage) (progress, error) {
-	r.Progress.Stage(st.name)
-	st.batches = st.withinMemory(r.checkpoint.Config)
-	s, err := newSession(r.checkpoint, append(inputsOf(slices.Concat(st.batches, st.dev)), st.words))
+func (t *trainer) fit(ctx context.Context, st stage) (progress, error) {
+	t.job.Progress.Stage(st.name)
+	st.batches = st.withinMemory(t.checkpoint.Config)
+	s, err := newSession(t.checkpoint, append(inputsOf(slices.Concat(st.batches, st.dev)), st.words))
 	if err != nil {
 		return progress{}, err
 	}
 	defer s.close()
-	l := &loop{stage: st, session: s, optimizer: newOptimizer(s, r.checkpoint, st.only)}
-	name := l.snapshotName(r.checkpoint)
-	if err := l.restore(r.workshop, name); err != nil {
+	l := &loop{stage: st, session: s, optimizer: newOptimizer(s, t.checkpoint, st.only)}
+	name := l.snapshotName(t.checkpoint)
+	if err := l.restore(t.workshop, name); err != nil {
 		return progress{}, err
 	}
-	r.clock.begin(st.batches[l.step:], st.forwardOnly)
+	t.clock.begin(st.batches[l.step:], st.forwardOnly)
 	if !l.finished {
 		if l.step > 0 {
-			r.Progress.Stage(fmt.Sprintf("  going on from step %d of %d", l.step, len(st.batches)))
+			t.job.Progress.Stage(fmt.Sprintf("  going on from step %d of %d", l.step, len(st.batches)))
 		}
-		save := func() error { return l.save(r.workshop, name) }
-		err := l.train(ctx, r.clock, r.Progress, save)
+		save := func() error { return l.save(t.workshop, name) }
+		err := l.train(ctx, t.clock, t.job.Progress, save)
 		if l.step > 0 && (err == nil || ctx.Err() != nil) {
 			err = errors.Join(err, save())
 		}
@@ -103,7 +103,7 @@ func (r *run) fit(ctx context.Context, st stage) (progress, error) {
 			return progress{}, err
 		}
 	}
-	s.putBack(l.bestWeights, r.checkpoint)
+	s.putBack(l.bestWeights, t.checkpoint)
 	return l.progress, nil
 }
 

@@ -67,12 +67,17 @@ func (o ops) Attention(queries, context node, name string) node {
 	} else {
 		scores = graph.MulScalar(scores, 1/math.Sqrt(float64(o.config.HeadSize())))
 	}
+	attended := graph.Einsum("bhqk,bhkw->bhqw", o.attend(scores), project(context, ".value"))
+	return graph.Reshape(graph.Transpose(attended, 1, 2), batch, asking, -1)
+}
+
+// attend turns scores shaped [batch, any, any, tokens] into shares of the tokens that are not padding.
+func (o ops) attend(scores node) node {
 	padding := graph.MulScalar(graph.ConvertDType(graph.LogicalNot(o.mask), dtypes.Float32), -1e4)
-	scores = graph.Add(scores, graph.Reshape(padding, batch, 1, 1, length))
+	scores = graph.Add(scores, graph.Reshape(padding, o.mask.Shape().Dim(0), 1, 1, -1))
 	// GoMLX's own softmax is slow on rows as short as a message.
 	odds := graph.Exp(graph.Sub(scores, graph.StopGradient(graph.ReduceAndKeep(scores, graph.ReduceMax, -1))))
-	attended := graph.Einsum("bhqk,bhkw->bhqw", graph.Div(odds, graph.ReduceAndKeep(odds, graph.ReduceSum, -1)), project(context, ".value"))
-	return graph.Reshape(graph.Transpose(attended, 1, 2), batch, asking, -1)
+	return graph.Div(odds, graph.ReduceAndKeep(odds, graph.ReduceSum, -1))
 }
 
 // distances returns what T5 adds to its attention scores, shaped [1, heads, queries, keys].

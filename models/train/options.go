@@ -28,30 +28,48 @@ type Setting struct {
 	Window int
 }
 
-// Options are a training run's inputs and recipe.
-type Options struct {
-	Data
-	// Recipe is nil for the usual one.
-	Recipe *Recipe
+// Job is what any run is told, whatever it learns.
+type Job struct {
 	Setting
-	// Encoder is a Hugging Face name, a checkpoint folder, a model folder or NoEncoder. Empty takes the best that the machine and Budget allow.
+	// Encoder is a Hugging Face name, a checkpoint folder, a model folder or NoEncoder. Empty takes the usual one.
 	Encoder string
 	// Layers and Vocabulary cut the encoder down. Zero keeps all.
 	Layers, Vocabulary int
 	// Epochs is nil for the default. Zero quantizes and calibrates again an Encoder that already knows the intents.
 	Epochs *int
-	// AdaptEpochs are the passes over the unlabelled messages in adapting. Zero takes the default.
-	AdaptEpochs int
 	// Budget, if not zero, is the time that the run may take, counted from Started.
 	Budget       time.Duration
 	Started      time.Time
 	Seed         int64
 	Name, Notice string
-	// NoGate is for data that is not real traffic, on which neither a gate nor an early exit can be placed.
-	NoGate bool
 	// Out is the folder to write. It appears whole or not at all.
 	Out      string
 	Progress Progress
+}
+
+func (j *Job) check() error {
+	j.Started = cmp.Or(j.Started, time.Now())
+	switch {
+	case withoutSIMD && j.Encoder != NoEncoder:
+		return errors.New("this kwanza was built without GOEXPERIMENT=simd, and would train 25 times slower; build it with `make build`")
+	case j.Epochs != nil && *j.Epochs < 0 || !(j.Rate >= 0) || min(j.Batch, j.Vocabulary) < 0 || j.Budget < 0:
+		return errors.New("--epochs, --batch, --rate, --vocabulary and --budget cannot be negative")
+	case j.Window != 0 && j.Window < models.MinWindow:
+		return fmt.Errorf("--window must be %d or more", models.MinWindow)
+	}
+	return nil
+}
+
+// Options are the inputs and recipe of an intent model.
+type Options struct {
+	Job
+	Data
+	// Recipe is nil for the usual one.
+	Recipe *Recipe
+	// AdaptEpochs are the passes over the unlabelled messages in adapting. Zero takes the default.
+	AdaptEpochs int
+	// NoGate is for data that is not real traffic, on which neither a gate nor an early exit can be placed.
+	NoGate bool
 }
 
 // Progress hears how training is going.
@@ -75,11 +93,12 @@ var errNothingToCalibrate = errors.New("no message is left to calibrate on: give
 
 // check finds all that it can find wrong before the slow part starts, and fills in the defaults.
 func (o *Options) check() error {
-	o.Batch, o.Started = cmp.Or(o.Batch, usualBatch), cmp.Or(o.Started, time.Now())
+	o.Batch = cmp.Or(o.Batch, usualBatch)
+	if err := o.Job.check(); err != nil {
+		return err
+	}
 	o.Recipe = cmp.Or(o.Recipe, new(usualRecipe(len(o.Unlabelled) > 0)))
 	switch {
-	case withoutSIMD && o.Encoder != NoEncoder:
-		return errors.New("this kwanza was built without GOEXPERIMENT=simd, and would train 25 times slower; build it with `make build`")
 	case len(o.Dev) == 0 && isModelFolder(o.Encoder):
 		return errors.New("a model that was trained before needs --dev, with messages that it never learned, or its danger threshold would be too high")
 	case mostlyAmong(o.Dev, o.Train):
@@ -90,12 +109,10 @@ func (o *Options) check() error {
 		return fmt.Errorf("recipe %s needs --unlabelled messages", o.Recipe)
 	case o.Encoder == NoEncoder && o.Recipe.needsEncoder():
 		return fmt.Errorf("recipe %s needs an encoder; a screen alone takes plain or self", o.Recipe)
-	case o.Epochs != nil && *o.Epochs < 0 || !(o.Rate >= 0) || min(o.Batch, o.Vocabulary, o.AdaptEpochs) < 0 || o.Budget < 0:
-		return errors.New("--epochs, --adapt-epochs, --batch, --rate, --vocabulary and --budget cannot be negative")
+	case o.AdaptEpochs < 0:
+		return errors.New("--adapt-epochs cannot be negative")
 	case o.Epochs != nil && *o.Epochs == 0 && *o.Recipe != Recipe{}:
 		return errors.New("--epochs 0 trains nothing, so it takes no --recipe or --unlabelled")
-	case o.Window != 0 && o.Window < models.MinWindow:
-		return fmt.Errorf("--window must be %d or more", models.MinWindow)
 	}
 	return CheckLabels(dataset.Labels(o.Train))
 }

@@ -10,13 +10,19 @@ import (
 
 	"kwanza/models/native"
 	"kwanza/models/network"
-	"kwanza/triage"
 )
+
+// corpus is the texts that a vocabulary must serve.
+type corpus struct {
+	texts, unlabelled []string
+	// form makes a text what the tokenizer will be given.
+	form func(string) string
+}
 
 // prune cuts a checkpoint's vocabulary to about size pieces. It keeps the
 // special tokens, the single characters and the pieces of texts; then the commonest pieces
 // of the unlabelled texts; then common ones that are spelled like texts, for words not yet seen.
-func prune(checkpoint *network.Checkpoint, texts, unlabelled []string, size int) error {
+func prune(checkpoint *network.Checkpoint, c corpus, size int) error {
 	tokenizer, err := native.NewTokenizer(checkpoint.Tokenizer)
 	if err != nil {
 		return err
@@ -44,8 +50,8 @@ func prune(checkpoint *network.Checkpoint, texts, unlabelled []string, size int)
 		}
 	}
 	spelling := newSpelling()
-	for _, text := range texts {
-		tokens, err := tokenizer.Tokens(triage.ModelText(text))
+	for _, text := range c.texts {
+		tokens, err := tokenizer.Tokens(c.form(text))
 		if err != nil {
 			return err
 		}
@@ -62,9 +68,9 @@ func prune(checkpoint *network.Checkpoint, texts, unlabelled []string, size int)
 		}
 	}
 	if len(kept.ids) > size {
-		return fmt.Errorf("a vocabulary of %d is too small: these messages and the single characters need %d", size, len(kept.ids))
+		return fmt.Errorf("a vocabulary of %d is too small: these texts and the single characters need %d", size, len(kept.ids))
 	}
-	common, err := commonestFirst(tokenizer, unlabelled)
+	common, err := commonestFirst(tokenizer, column(c.unlabelled, c.form))
 	if err != nil {
 		return err
 	}
@@ -87,7 +93,7 @@ func prune(checkpoint *network.Checkpoint, texts, unlabelled []string, size int)
 func commonestFirst(tokenizer *native.Tokenizer, texts []string) ([]int32, error) {
 	counts := map[int32]int{}
 	for _, text := range texts {
-		tokens, err := tokenizer.Tokens(triage.ModelText(text))
+		tokens, err := tokenizer.Tokens(text)
 		if err != nil {
 			return nil, err
 		}

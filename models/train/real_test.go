@@ -25,7 +25,7 @@ func TestEveryFormOfTheRealEncodersMatchesPyTorch(t *testing.T) {
 			addFormulaHead(checkpoint)
 			assertEveryFormMatches(t, checkpoint, want, 0.05)
 
-			require.NoError(t, prune(checkpoint, want.Texts, nil, 5000))
+			require.NoError(t, prune(checkpoint, corpus{texts: want.Texts, form: triage.ModelText}, 5000))
 			assert.LessOrEqual(t, checkpoint.Config.Vocabulary, 5000)
 			want.Tokens = tokenize(t, checkpoint, want.Texts)
 			assertEveryFormMatches(t, checkpoint, want, 0.05)

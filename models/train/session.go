@@ -46,6 +46,8 @@ const (
 	// The heap is a few large arrays without pointers: cheap to collect, dear to double. Collecting
 	// often also frees the buffers that GoMLX keeps from batches of other shapes.
 	gcPercent = 10
+	// gcSlack keeps a small heap from being collected at every step.
+	gcSlack = 200 << 20
 )
 
 func newSession(checkpoint *network.Checkpoint, inputs [][]int32) (*session, error) {
@@ -81,7 +83,9 @@ func newSession(checkpoint *network.Checkpoint, inputs [][]int32) (*session, err
 		}
 		s.weights = append(s.weights, weight)
 	}
-	s.usualGC = debug.SetGCPercent(gcPercent)
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	s.usualGC = debug.SetGCPercent(max(gcPercent, int(100*gcSlack/max(2*memory.HeapAlloc, gcSlack))))
 	return s, nil
 }
 
@@ -149,6 +153,14 @@ func paddedLength(inputs [][]int32) int {
 		step *= 2
 	}
 	return (length + step - 1) / step * step
+}
+
+// weight returns a copy of one weight, or nil if there is none of that name.
+func (s *session) weight(name string) []float32 {
+	if i, found := slices.BinarySearch(s.names, name); found {
+		return tensors.MustCopyFlatData[float32](s.weights[i])
+	}
+	return nil
 }
 
 func (s *session) copyWeights() (weights [][]float32, err error) {

@@ -1,10 +1,12 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"kwanza/eval"
@@ -27,7 +29,35 @@ type entry struct {
 	try    func(ctx context.Context, w *workshop, setting Setting, seed int64) (eval.Trial, error)
 }
 
+func entryName(encoder string, recipe fmt.Stringer, encoders int) string {
+	if encoders == 1 {
+		return recipe.String()
+	}
+	return encoder + ", " + recipe.String()
+}
+
+// inputs are the job's share of an entry's.
+func (j *Job) inputs() []any {
+	return []any{j.Layers, j.Vocabulary, *cmp.Or(j.Epochs, new(-1)), j.Budget}
+}
+
+// summary says what a study's models were, around a description of its data.
+func (j *Job) summary(encoders []string, data string) string {
+	if len(encoders) == 1 {
+		data = "Encoder: " + filepath.Base(encoders[0]) + ". " + data
+	}
+	if j.Layers > 0 {
+		data += fmt.Sprintf(" Only the first %d layers are kept.", j.Layers)
+	}
+	return data
+}
+
 func (s Study) run(ctx context.Context, entries []entry) (trials []eval.Trial, _ error) {
+	for i, e := range entries {
+		if slices.ContainsFunc(entries[:i], func(other entry) bool { return other.name == e.name }) {
+			return nil, fmt.Errorf("two rows would be named %q", e.name)
+		}
+	}
 	w, err := openWorkshop(filepath.Join(s.Dir, "trials"))
 	if err != nil {
 		return nil, err

@@ -5,14 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
-	"kwanza/models"
 	"kwanza/models/dataset"
-	"kwanza/models/native"
-	"kwanza/models/network"
 	"kwanza/models/screen"
 	"kwanza/triage"
 )
@@ -20,23 +15,19 @@ import (
 // AdaptedDir is where a model folder keeps the encoder as adapting left it, for later runs to start from.
 const AdaptedDir = "adapted"
 
-// run is one training run.
+// run is one training run for intents.
 type run struct {
 	Options
+	trainer
 	intents             []string
 	tuning, calibration []dataset.Example
-	workshop            *workshop
 	plan                plan
-	clock               *clock
 	// mayGoPlain says that no recipe was asked for.
 	mayGoPlain bool
 	// forComparison marks a model that is scored and thrown away.
 	forComparison bool
 
 	screen *screen.Screen
-	// checkpoint and tokenizer are nil for a screen alone.
-	checkpoint *network.Checkpoint
-	tokenizer  *native.Tokenizer
 	// imported marks a classifier that was fine-tuned elsewhere.
 	imported bool
 }
@@ -54,6 +45,7 @@ func Intents(ctx context.Context, options Options) (Report, error) {
 // newRun takes the intents from the labels, unless they are given.
 func newRun(options Options, intents []string) (r *run, err error) {
 	r = &run{Options: options, mayGoPlain: options.Recipe == nil}
+	r.job = &r.Job
 	if err := r.check(); err != nil {
 		return nil, err
 	}
@@ -76,34 +68,20 @@ func newRun(options Options, intents []string) (r *run, err error) {
 	return r, nil
 }
 
-// produce has a model made in a workshop beside Out, and moves it there.
+// produce writes the model that learn leaves.
 func (r *run) produce(ctx context.Context, learn func(context.Context) error) (report Report, err error) {
-	if r.workshop, err = workshopFor(r.Out); err != nil {
-		return Report{}, err
-	}
-	defer func() {
-		if r.workshop.leave(err == nil) {
-			r.Progress.Stage(fmt.Sprintf("The work so far is in %s. The same command goes on from there.", r.workshop.dir))
+	err = r.deliver(ctx, func(ctx context.Context) (model folder, err error) {
+		if err = learn(ctx); err == nil {
+			model, report, err = r.finish(ctx)
 		}
-	}()
-	defer r.close()
-	if err := learn(ctx); err != nil {
-		return Report{}, err
-	}
-	folder, report, err := r.finish(ctx)
-	if err != nil {
-		return Report{}, err
-	}
-	if err := os.MkdirAll(r.workshop.product(), 0o755); err != nil {
-		return Report{}, err
-	}
-	if r.checkpoint != nil {
-		err = r.checkpoint.Save(filepath.Join(r.workshop.product(), models.FloatDir))
-	}
-	if err = errors.Join(err, folder.Write(r.workshop.product())); err != nil {
-		return Report{}, err
-	}
-	return report, r.workshop.deliver(r.Out)
+		return model, err
+	})
+	return report, err
+}
+
+func (r *run) loadEncoder(ctx context.Context) error {
+	spare := r.Unlabelled[:min(len(r.Unlabelled), mostGuessed)]
+	return r.load(ctx, r.plan.Encoder, r.plan.Layers, usualWindow, corpus{dataset.Texts(r.Train), spare, triage.ModelText})
 }
 
 // train takes the screen and the encoder through the recipe.
@@ -173,10 +151,4 @@ func FitScreen(ctx context.Context, examples []dataset.Example, intents []string
 	return screen.Fit(ctx, column(examples, func(example dataset.Example) screen.Example {
 		return screen.Example{Text: triage.ModelText(example.Text), Class: slices.Index(intents, example.Label)}
 	}), len(intents), limit, random(seed, forScreen))
-}
-
-func (r *run) close() {
-	if r.tokenizer != nil {
-		_ = r.tokenizer.Close() // only frees memory
-	}
 }

@@ -219,7 +219,7 @@ func TestAHopelessRunIsRefusedBeforeItsFirstStep(t *testing.T) {
 func TestPruningKeepsTheAnswersAndCanStillSpellAnyWord(t *testing.T) {
 	for _, layout := range layouts {
 		checkpoint, want := loadTiny(t, layout)
-		require.NoError(t, prune(checkpoint, want.Texts, nil, 330))
+		require.NoError(t, prune(checkpoint, corpus{texts: want.Texts, form: triage.ModelText}, 330))
 		assert.Less(t, checkpoint.Config.Vocabulary, 340, layout)
 		want.Tokens = tokenize(t, checkpoint, want.Texts)
 		assertEveryFormMatches(t, checkpoint, want, 0.04)

@@ -1,0 +1,75 @@
+package triage
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"kwanza/triage/prose"
+)
+
+// NoteQueue takes the notes that no review asks for.
+const NoteQueue = "notes"
+
+// NotePolicy says which findings call for a person to read a note.
+type NotePolicy struct {
+	// ID names the policy in results.
+	ID      string
+	Reviews []Review
+}
+
+// Review matches a note with a sentiment in one of its Domains or, if it has none, with an entity that is the
+// patient's own. A condition lists the values that meet it; an empty one is met by anything.
+type Review struct {
+	Name    string
+	Queue   string
+	Urgency Urgency
+
+	Domains, Sentiments []string
+
+	Types []string
+	// Concepts holds codes without their display, the narrower ones too.
+	Concepts   map[Code]bool
+	Assertions []prose.Assertion
+}
+
+// review gives a note the most urgent review that it matches, and the first among equals.
+func (p NotePolicy) review(note *Enriched) {
+	var chosen Review
+	reason := "nothing calls for review"
+	if note.Status == Withdrawn {
+		reason = "the note is withdrawn"
+	}
+	for _, review := range p.Reviews {
+		if review.Urgency <= chosen.Urgency {
+			continue
+		}
+		if finding, found := review.find(note.Findings); found {
+			chosen, reason = review, fmt.Sprintf("review %q matched %s", review.Name, finding)
+		}
+	}
+	note.Queue, note.Urgency, note.Reason = cmp.Or(chosen.Queue, NoteQueue), cmp.Or(chosen.Urgency, Low), reason
+}
+
+func (r Review) find(f Findings) (description string, found bool) {
+	if len(r.Domains) > 0 {
+		for _, s := range f.Sentiments {
+			if Allows(r.Domains, s.Domain) && Allows(r.Sentiments, s.Sentiment) {
+				return fmt.Sprintf("a %s sentence on %s, at %d", s.Sentiment, s.Domain, s.Start), true
+			}
+		}
+		return "", false
+	}
+	for _, e := range f.Entities {
+		coded := r.Concepts == nil || r.Concepts[Code{System: e.Code.System, Code: e.Code.Code}]
+		if coded && e.Subject == prose.Patient && Allows(r.Types, e.Type) && Allows(r.Assertions, e.Assertion) {
+			return fmt.Sprintf("%s (%s, %s)", e.ID, e.Type, e.Assertion), true
+		}
+	}
+	return "", false
+}
+
+// Allows reports whether a value meets a policy's condition.
+func Allows[T comparable](values []T, value T) bool {
+	return len(values) == 0 || slices.Contains(values, value)
+}

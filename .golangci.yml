@@ -22,52 +22,72 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/triage/*.go", "**/routing/*.go", "**/eval/*.go", "**/models/native/*.go", "**/models/network/*.go",
-                  "**/models/dataset/*.go", "**/models/screen/*.go", "**/consumer/broker/*.go"]
-          allow: [kwanza/triage$]
+          files: ["**/triage/**", "**/routing/*.go", "**/eval/*.go", "**/models/native/*.go", "**/models/network/*.go",
+                  "**/models/dataset/*.go", "**/models/screen/*.go", "**/models/heads/*.go", "**/consumer/broker/*.go"]
+          allow: [kwanza/triage$, kwanza/triage/prose$]
           deny: &other-rooms [{pkg: kwanza/, desc: "this room may not use that one; see docs/development.md"}]
         config:
           list-mode: lax
           files: ["**/config/*.go"]
-          allow: [kwanza/triage$, kwanza/routing$]
+          allow: [kwanza/triage$, kwanza/triage/prose$, kwanza/routing$]
           deny: *other-rooms
         models:
           list-mode: lax
           files: ["**/models/*.go"]
-          allow: [kwanza/triage$, kwanza/models/native$, kwanza/models/screen$]
+          allow: [kwanza/triage$, kwanza/triage/prose$, kwanza/models/native$, kwanza/models/screen$, kwanza/models/heads$]
           deny: *other-rooms
         graph:
           list-mode: lax
           files: ["**/models/graph/*.go"]
-          allow: [kwanza/triage$, kwanza/models/network$]
+          allow: [kwanza/triage$, kwanza/triage/prose$, kwanza/models/network$]
           deny: *other-rooms
         train:
           list-mode: lax
           files: ["**/models/train/*.go"]
-          allow: [kwanza/triage$, kwanza/models, kwanza/eval$]
+          allow: [kwanza/triage$, kwanza/triage/prose$, kwanza/triage/terms$, kwanza/models, kwanza/eval$]
           deny: *other-rooms
         label:
           list-mode: lax
           files: ["**/models/label/*.go"]
-          allow: [kwanza/triage$, kwanza/models$, kwanza/models/dataset$, kwanza/models/screen$, kwanza/models/train$, kwanza/eval$]
+          allow: [kwanza/triage$, kwanza/triage/prose$, kwanza/models$, kwanza/models/dataset$, kwanza/models/screen$, kwanza/models/train$, kwanza/eval$]
           deny: *other-rooms
         report:
           list-mode: lax
           files: ["**/eval/report/*.go"]
-          allow: [kwanza/triage$, kwanza/eval]
+          allow: [kwanza/triage$, kwanza/triage/prose$, kwanza/eval]
           deny: *other-rooms
         starter:
           list-mode: lax
           files: ["**/models/starter/*.go"]
-          allow: [kwanza/triage$]
+          allow: [kwanza/triage$, kwanza/triage/prose$]
           deny: *other-rooms
         consumer:
           list-mode: lax
           files: ["**/consumer/*.go"]
-          allow: [kwanza/triage$, kwanza/consumer/broker$]
+          allow: [kwanza/triage$, kwanza/triage/prose$, kwanza/consumer/broker$]
+          deny: *other-rooms
+        augment:
+          list-mode: lax
+          files: ["**/models/dataset/augment/*.go"]
+          allow: [kwanza/triage$, kwanza/triage/prose$, kwanza/triage/terms$, kwanza/models/dataset]
+          deny: *other-rooms
+        gateway:
+          list-mode: lax
+          files: ["**/gateway/**"]
+          allow: [kwanza/triage$, kwanza/triage/prose$, kwanza/gateway]
+          deny: *other-rooms
+        store:
+          list-mode: lax
+          files: ["**/desk/store/**"]
+          allow: [kwanza/desk/store]
+          deny: *other-rooms
+        findings:
+          list-mode: lax
+          files: ["**/desk/findings/*.go"]
+          allow: [kwanza/triage$, kwanza/triage/prose$, kwanza/triage/terms$, kwanza/desk/store, kwanza/desk/findings$]
           deny: *other-rooms
         pure:
-          files: ["**/triage/*.go", "**/routing/*.go"]
+          files: ["**/triage/*.go", "**/triage/prose/*.go", "**/routing/*.go"]
           deny:
             - {pkg: os, desc: decisions do no I/O}
             - {pkg: net, desc: decisions do no I/O}

@@ -62,7 +62,7 @@ func suggest(word string, choices []string) string {
 	const longestName = 100
 	best, least := "", len(word)/3+2
 	for _, choice := range choices {
-		if distance := levenshtein.ComputeDistance(strings.ToLower(word[:min(len(word), longestName)]), choice); distance < least {
+		if distance := levenshtein.ComputeDistance(strings.ToLower(word[:min(len(word), longestName)]), strings.ToLower(choice)); distance < least {
 			best, least = choice, distance
 		}
 	}

@@ -39,6 +39,8 @@ type Config struct {
 	Routes    routing.Table
 	Examples  []Example
 	Retention triage.Retention
+	Notes     Notes
+	EHR       EHR
 
 	urgencies map[string]triage.Urgency
 	danger    []string
@@ -62,7 +64,10 @@ type mention struct {
 
 // Default is the configuration without a file.
 func Default() *Config {
-	return &Config{Device: "cpu", Gate: true, Retention: triage.DefaultRetention, missRate: triage.DefaultMissRate, urgencies: map[string]triage.Urgency{}, lines: map[string]int{}}
+	return &Config{
+		Device: "cpu", Gate: true, Retention: triage.DefaultRetention, Notes: Notes{Retention: triage.DefaultRetention},
+		missRate: triage.DefaultMissRate, urgencies: map[string]triage.Urgency{}, lines: map[string]int{},
+	}
 }
 
 // Find returns DefaultPath if it is there, unless model names a folder that it is not meant for.
@@ -71,7 +76,7 @@ func Find(model string) string {
 	if errors.Is(err, fs.ErrNotExist) {
 		return ""
 	}
-	if err == nil && model != "" && !sameFolder(model, c.Model) {
+	if err == nil && model != "" && !sameFolder(model, c.Model) && !sameFolder(model, c.Notes.Model) {
 		return ""
 	}
 	return DefaultPath
@@ -98,10 +103,20 @@ func Read(path string) (*Config, error) {
 		return nil, fmt.Errorf("%s is larger than the limit of %d bytes", path, maxFileBytes)
 	}
 	c, err := Parse(path, data)
-	if err == nil && c.Model != "" && !filepath.IsAbs(c.Model) {
-		c.Model = filepath.Join(filepath.Dir(path), c.Model)
+	if err != nil {
+		return nil, err
 	}
-	return c, err
+	beside := func(name *string) {
+		if *name != "" && !filepath.IsAbs(*name) {
+			*name = filepath.Join(filepath.Dir(path), *name)
+		}
+	}
+	beside(&c.Model)
+	beside(&c.Notes.Model)
+	for i := range c.Notes.Terminology {
+		beside(&c.Notes.Terminology[i])
+	}
+	return c, nil
 }
 
 // Inherit takes from base the intents, rules and routes that c leaves out.
@@ -128,7 +143,11 @@ func (c *Config) Policy() triage.Policy {
 		}
 	}
 	slices.Sort(policy.Danger)
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %v %q %q %t", policy.Urgencies, policy.Danger, policy.MissRate, policy.Rules, c.Routes, c.Gate))
-	policy.ID = fmt.Sprintf("%s@%x", filepath.Base(cmp.Or(c.Path, "default")), sum[:4])
+	policy.ID = c.policyID(fmt.Appendf(nil, "%q %q %v %q %q %t", policy.Urgencies, policy.Danger, policy.MissRate, policy.Rules, c.Routes, c.Gate))
 	return policy
+}
+
+func (c *Config) policyID(decisive []byte) string {
+	sum := sha256.Sum256(decisive)
+	return fmt.Sprintf("%s@%x", filepath.Base(cmp.Or(c.Path, "default")), sum[:4])
 }

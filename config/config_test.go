@@ -75,7 +75,7 @@ rotes: []
 		`k.yaml:12: expected at least one value here`,
 		`k.yaml:14: this route is never reached: the one on line 13 takes everything`,
 		`k.yaml:15: max_age "3 months" must be a time such as 90d or 36h`,
-		`k.yaml:16: unknown key "rotes" in the file; known: danger, device, examples, gate, intents, model, retention, routes, rules, version`,
+		`k.yaml:16: unknown key "rotes" in the file; known: danger, device, ehr, examples, gate, intents, model, notes, retention, routes, rules, version`,
 	}, strings.Split(c.Check(bankIntents).Error(), "\n"))
 }
 

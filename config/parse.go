@@ -46,13 +46,15 @@ func (p *parser) file(root *yaml.Node) {
 		"version":   value(p, new(int), parseVersion),
 		"model":     p.text(&p.Model),
 		"device":    value(p, &p.Device, parseDevice),
-		"gate":      value(p, &p.Gate, parseGate),
+		"gate":      value(p, &p.Gate, parseSwitch("gate")),
 		"intents":   p.intents,
 		"danger":    p.dangerSection,
 		"rules":     func(list *yaml.Node) { p.hasRules = p.resolve(list) != nil; p.each(list, p.rule) },
 		"routes":    func(list *yaml.Node) { p.hasRoutes = p.resolve(list) != nil; p.routes(list) },
 		"examples":  func(list *yaml.Node) { p.each(list, p.example) },
-		"retention": p.retention,
+		"retention": p.retention(&p.Retention),
+		"notes":     p.notes,
+		"ehr":       p.ehr,
 	})
 	for name, line := range sections {
 		p.lines[name] = line
@@ -116,13 +118,15 @@ func (p *parser) routes(list *yaml.Node) {
 	})
 }
 
-func (p *parser) retention(node *yaml.Node) {
-	p.mapping(node, "retention", fields{
-		"max_age":    value(p, &p.Retention.MaxAge, parseAge),
-		"max_events": value(p, &p.Retention.MaxEvents, parseCount),
-		"max_bytes":  value(p, &p.Retention.MaxBytes, parseSize),
-		"readers":    values(p, &p.Retention.Readers, func(into *string) func(*yaml.Node) { return value(p, into, parseReader) }),
-	})
+func (p *parser) retention(into *triage.Retention) func(*yaml.Node) {
+	return func(node *yaml.Node) {
+		p.mapping(node, "retention", fields{
+			"max_age":    value(p, &into.MaxAge, parseAge),
+			"max_events": value(p, &into.MaxEvents, parseCount),
+			"max_bytes":  value(p, &into.MaxBytes, parseSize),
+			"readers":    values(p, &into.Readers, func(into *string) func(*yaml.Node) { return value(p, into, parseReader) }),
+		})
+	}
 }
 
 func (p *parser) text(into *string) func(*yaml.Node) {

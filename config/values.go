@@ -34,14 +34,16 @@ func parseDevice(text string) (string, error) {
 	return "", fmt.Errorf("device %q must be cpu or cuda", text)
 }
 
-func parseGate(text string) (bool, error) {
-	switch strings.ToLower(text) {
-	case "on", "true", "yes":
-		return true, nil
-	case "off", "false", "no":
-		return false, nil
+func parseSwitch(what string) func(string) (bool, error) {
+	return func(text string) (bool, error) {
+		switch strings.ToLower(text) {
+		case "on", "true", "yes":
+			return true, nil
+		case "off", "false", "no":
+			return false, nil
+		}
+		return false, fmt.Errorf("%s %q must be on or off", what, text)
 	}
-	return false, fmt.Errorf("gate %q must be on or off", text)
 }
 
 func parseQueue(text string) (string, error)  { return parseName("queue", text) }

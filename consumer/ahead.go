@@ -42,6 +42,7 @@ type Screener interface {
 
 // ahead is what reading ahead shares with the pull loop.
 type ahead struct {
+	screener Screener
 	suspects *suspects
 	// early is the set of origins whose results are stored, and which the pull loop has yet to meet.
 	// A sequence alone would come again in a stream that is made anew.
@@ -77,7 +78,7 @@ func (c *Consumer) scan(ctx context.Context) error {
 			c.claimFor(scanPause)
 		}
 		d := delivery(event)
-		if suspicion := c.handler.Suspicion(c.event(d)); suspicion > 0 {
+		if suspicion := c.screener.Suspicion(c.event(d)); suspicion > 0 {
 			c.suspects.add(suspect{d, suspicion})
 		}
 	}
@@ -103,7 +104,7 @@ func (c *Consumer) hurryNext(ctx context.Context) error {
 	}
 	var batch []delivery
 	for _, d := range c.suspects.take(limit, progress.Finished) {
-		if event := c.event(d); c.streams.Answered(ctx, c.handler.Key(event), event.Origin.Sequence) {
+		if event := c.event(d); c.streams.Answered(ctx, c.screener.Key(event), event.Origin.Sequence) {
 			c.early.Store(event.Origin, nil)
 		} else {
 			batch = append(batch, d)

@@ -29,6 +29,8 @@ const (
 	// A pull takes about pullTime's worth of events. Large pulls share a disk sync and fill
 	// the encoder's batches; small ones bound memory, and the wait for a first result.
 	leastPull, mostPull, pullTime = 256, broker.MaxBatch, 2 * time.Second
+	// notesPerPull keeps two pulls of the largest notes under what the server will queue for a client.
+	notesPerPull = 12
 	// batchBytes keeps a run of long texts from delaying the results of those before them.
 	batchBytes = 256 << 10
 	// drainTime is how long a shutdown waits for the events in hand.
@@ -41,9 +43,8 @@ type Event struct {
 	Origin broker.Origin
 }
 
-// Handler makes records of events. It is safe for concurrent use.
+// Handler makes records of events. It is safe for concurrent use. One that is a [Screener] too is read ahead for.
 type Handler interface {
-	Screener
 	// Handle returns one Output per event, in order. It fails only when ctx ends.
 	Handle(ctx context.Context, events []Event) ([]Output, error)
 	// Harmless reports whether an event is settled without any work that could kill the process.
@@ -56,9 +57,11 @@ type Handler interface {
 type Output struct {
 	Record                         broker.Record
 	Key, Queue, Urgency, DecidedBy string
+	// Dead, if set, makes the event a dead letter. It must quote nothing from the event.
+	Dead error
 }
 
-// Consumer runs a Handler over the message stream.
+// Consumer runs a Handler over a lane's events.
 type Consumer struct {
 	streams   *broker.Streams
 	handler   Handler
@@ -72,6 +75,10 @@ type Consumer struct {
 	deadRefused atomic.Int64
 	// pace is how many events the next pull may take.
 	pace atomic.Int64
+	// inHand counts the workers that hold events.
+	inHand atomic.Int32
+	// Before, if set, has the cores first.
+	Before *Consumer
 	quarantine
 	ahead
 }
@@ -80,7 +87,10 @@ type Consumer struct {
 func New(streams *broker.Streams, handler Handler, telemetry *Telemetry, log *slog.Logger) *Consumer {
 	c := &Consumer{streams: streams, handler: handler, telemetry: telemetry, log: log, deadRetry: 30 * time.Second}
 	c.id, c.suspects = rand.Text(), newSuspects()
-	c.pace.Store(leastPull)
+	c.screener, _ = handler.(Screener)
+	if c.pace.Store(leastPull); streams.Lane == broker.Notes {
+		c.pace.Store(notesPerPull)
+	}
 	return c
 }
 
@@ -94,7 +104,7 @@ func (c *Consumer) Run(ctx context.Context) {
 		return
 	}
 	var group sync.WaitGroup
-	if c.handler.CanSuspect() {
+	if c.screener != nil && c.screener.CanSuspect() {
 		group.Go(func() { c.readAhead(ctx) })
 	}
 	for range workers {
@@ -102,11 +112,11 @@ func (c *Consumer) Run(ctx context.Context) {
 			for ctx.Err() == nil {
 				var pulled []delivery
 				_ = c.retry(ctx, "pull", func(ctx context.Context) (err error) { // fails only when ctx ends
-					pulled, err = c.pull(ctx)
+					pulled, err = pull(ctx, c.streams.Events, int(c.pace.Load()), c.streams.EnsureConsumer)
 					return err
 				})
 				start := time.Now()
-				c.work(triage.GivingWay(draining, c.giveWay), pulled)
+				c.work(triage.GivingWay(draining, c.awaitTurn), pulled)
 				if len(pulled) >= leastPull {
 					c.pace.Store(min(max(int64(len(pulled))*int64(pullTime)/int64(time.Since(start)+1), leastPull), mostPull))
 				}
@@ -116,11 +126,22 @@ func (c *Consumer) Run(ctx context.Context) {
 	group.Wait()
 }
 
+// awaitTurn returns when routine work may take its next step.
+func (c *Consumer) awaitTurn() {
+	// The wait is bounded, so that notes still move under a backlog of messages, on a small share of the cores.
+	const patience, glance = 250 * time.Millisecond, 5 * time.Millisecond
+	for waited := time.Duration(0); c.Before != nil && c.Before.inHand.Load() > 0 && waited < patience; waited += glance {
+		time.Sleep(glance)
+	}
+	c.giveWay()
+}
+
 // delivery is an event in a worker's hands.
 type delivery broker.Stored
 
 // pull waits for one event, and takes with it whatever else is waiting. A lone event is never held back.
-func (c *Consumer) pull(ctx context.Context) (pulled []delivery, err error) {
+// ensure makes the consumer again, in case it is gone.
+func pull(ctx context.Context, from jetstream.Consumer, most int, ensure func(context.Context) error) (pulled []delivery, err error) {
 	collect := func(batch jetstream.MessageBatch, err error) error {
 		if err != nil {
 			return err
@@ -137,18 +158,18 @@ func (c *Consumer) pull(ctx context.Context) (pulled []delivery, err error) {
 	// A pull is lost with its connection or leader, and a short wait bounds the delay that follows.
 	waiting, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	err = collect(c.streams.Messages.Fetch(1, jetstream.FetchContext(waiting)))
+	err = collect(from.Fetch(1, jetstream.FetchContext(waiting)))
 	if len(pulled) == 0 {
 		if waiting.Err() != nil { // even an idle server answers in time, so this one is slow or gone
-			return nil, c.streams.EnsureConsumer(ctx)
+			return nil, ensure(ctx)
 		}
 		if err != nil {
-			return nil, cmp.Or(c.streams.EnsureConsumer(ctx), err)
+			return nil, cmp.Or(ensure(ctx), err)
 		}
 		return nil, nil
 	}
 	if first := pulled[0]; first.NumPending > 0 || first.NumDelivered > 1 {
-		_ = collect(c.streams.Messages.FetchNoWait(int(c.pace.Load()) - 1)) // what did arrive is work; a lasting fault shows on the next pull
+		_ = collect(from.FetchNoWait(most - 1)) // what did arrive is work; a lasting fault shows on the next pull
 	}
 	return pulled, nil
 }
@@ -158,6 +179,8 @@ func (c *Consumer) work(ctx context.Context, pulled []delivery) {
 	if len(pulled) == 0 {
 		return
 	}
+	c.inHand.Add(1)
+	defer c.inHand.Add(-1)
 	defer keepHeld(pulled)()
 	pulled = slices.DeleteFunc(slices.Clone(pulled), c.storedEarly)
 	var batch, doubted []delivery

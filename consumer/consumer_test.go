@@ -107,7 +107,7 @@ func awaitBacklog(t *testing.T, streams *broker.Streams, waiting uint64) {
 // tally counts the stored results by their text and urgency.
 func tally(t *testing.T, streams *broker.Streams) map[string]int {
 	counts := map[string]int{}
-	for data, err := range streams.Results(t.Context(), broker.ResultFilter("", 0, ""), broker.FromStart, false) {
+	for data, err := range streams.Results(t.Context(), broker.Messages.Filter("", 0, ""), broker.FromStart, false) {
 		require.NoError(t, err)
 		var result triage.Result
 		require.NoError(t, json.Unmarshal(data, &result))

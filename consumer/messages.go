@@ -15,23 +15,29 @@ type Messages struct {
 
 // Handle implements [Handler].
 func (m Messages) Handle(ctx context.Context, events []Event) ([]Output, error) {
+	return handleDecoded(ctx, events, decode, m.Pipeline.Triage, routed)
+}
+
+// handleDecoded runs the events that can be decoded, and makes dead letters of the rest.
+func handleDecoded[Input, Result any](ctx context.Context, events []Event, decode func(Event) (Input, error),
+	run func(context.Context, []Input) ([]Result, error), output func(Event, *Result) Output,
+) ([]Output, error) {
 	outputs := make([]Output, len(events))
-	var inputs []triage.Input
+	var inputs []Input
 	var places []int
 	for i, event := range events {
-		input, err := decode(event)
-		if err != nil {
-			outputs[i] = deadLetter(event, err)
-			continue
+		if input, err := decode(event); err != nil {
+			outputs[i].Dead = err
+		} else {
+			inputs, places = append(inputs, input), append(places, i)
 		}
-		inputs, places = append(inputs, input), append(places, i)
 	}
-	results, err := m.Pipeline.Triage(ctx, inputs)
+	results, err := run(ctx, inputs)
 	if err != nil {
 		return nil, err
 	}
 	for n, i := range places {
-		outputs[i] = routed(events[i], &results[n])
+		outputs[i] = output(events[i], &results[n])
 	}
 	return outputs, nil
 }
@@ -64,7 +70,7 @@ func (Messages) Harmless(event Event) bool {
 func (m Messages) Abandon(event Event) Output {
 	input, err := decode(event)
 	if err != nil {
-		return deadLetter(event, err)
+		return Output{Dead: err}
 	}
 	result := m.Pipeline.Unread(input, errors.New("the process died each time that it read this message"))
 	return routed(event, &result)
@@ -78,14 +84,10 @@ func decode(event Event) (triage.Input, error) {
 func routed(event Event, result *triage.Result) Output {
 	data, err := result.Encode()
 	if err != nil {
-		return deadLetter(event, errors.New("its result cannot be written as JSON"))
+		return Output{Dead: errors.New("its result cannot be written as JSON")}
 	}
 	return Output{
-		Record: broker.ResultRecord(result.Queue, result.Urgency, result.Key, data, event.Origin),
+		Record: broker.Messages.ResultRecord(result.Queue, result.Urgency, result.Key, event.Origin, data),
 		Key:    result.Key, Queue: result.Queue, Urgency: result.Urgency.String(), DecidedBy: string(result.DecidedBy),
 	}
-}
-
-func deadLetter(event Event, cause error) Output {
-	return Output{Record: broker.DeadRecord(event.Data, cause, event.Origin)}
 }

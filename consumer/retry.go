@@ -12,7 +12,7 @@ const (
 	reportAfter = time.Second
 )
 
-// retry calls try until it succeeds, and fails only when ctx ends.
+// retry calls try until it succeeds, and fails only when ctx ends. Lasting failure is a [Fault].
 func (c *Consumer) retry(ctx context.Context, action string, try func(context.Context) error) error {
 	fault := &Fault{Action: action, Since: time.Now()}
 	defer c.faults.Delete(fault)

@@ -42,15 +42,16 @@ func (c *Consumer) produce(ctx context.Context, batch []delivery, handle handle)
 	if err != nil {
 		return nil, false
 	}
-	trace.describe(outputs)
 	var results, dead []broker.Record
 	for i, output := range outputs {
-		if output.Record.Dead() {
-			dead = append(dead, output.Record)
+		if output.Dead != nil {
+			outputs[i].Record = c.streams.DeadRecord(events[i].Data, output.Dead, events[i].Origin)
+			dead = append(dead, outputs[i].Record)
 		} else if _, overtaken := c.early.LoadAndDelete(events[i].Origin); !overtaken {
 			results = append(results, output.Record)
 		}
 	}
+	trace.describe(outputs)
 
 	endStore := triage.TimeStage(ctx, "store")
 	err = c.retry(ctx, "store results", func(ctx context.Context) (err error) {
@@ -69,7 +70,7 @@ func (c *Consumer) produce(ctx context.Context, batch []delivery, handle handle)
 		c.deadRefused.Store(time.Now().Unix())
 		dead = nil
 		for i, output := range outputs {
-			unstored[i] = output.Record.Dead()
+			unstored[i] = output.Dead != nil
 		}
 	}
 	trace.count(ctx, append(results, dead...))
@@ -86,7 +87,7 @@ func (c *Consumer) postpone(ctx context.Context, waiting []delivery) {
 		}
 	}
 	// Publish first: a crash before the ack makes a spare dead letter, but loses none.
-	moved := len(again) > 0 && c.streams.Requeue(ctx, again) == nil
+	moved := len(again) > 0 && c.streams.Requeue(ctx, c.streams.Lane, again) == nil
 	for _, d := range waiting {
 		if moved && d.NumDelivered > 1 {
 			_ = d.Ack()

@@ -19,15 +19,12 @@ import (
 
 const traceHeader = "traceparent"
 
-// messaging describes the consumer in OpenTelemetry's terms.
-var messaging = []attribute.KeyValue{
-	attribute.String("messaging.system", "nats"),
-	attribute.String("messaging.operation.name", "process"),
-	attribute.String("messaging.destination.name", broker.MessageSubject),
-}
-
-// Telemetry is the consumer's traces and metrics. They name a message only by its key.
+// Telemetry is the consumer's traces and metrics. They name an event only by its key.
 type Telemetry struct {
+	// subject and kind are the lane's, and messaging describes it in OpenTelemetry's terms.
+	subject                 string
+	kind                    attribute.KeyValue
+	messaging               []attribute.KeyValue
 	tracer                  trace.Tracer
 	consumed, results, dead metric.Int64Counter
 	process, stage, latency metric.Float64Histogram
@@ -49,24 +46,33 @@ func NewTelemetry(traces trace.TracerProvider, metrics metric.MeterProvider, str
 		return h
 	}
 	t := &Telemetry{
+		subject: streams.Lane.Subject, kind: attribute.String("kind", streams.Lane.Kind),
+		messaging: []attribute.KeyValue{
+			attribute.String("messaging.system", "nats"),
+			attribute.String("messaging.operation.name", "process"),
+			attribute.String("messaging.destination.name", streams.Lane.Subject),
+		},
 		tracer:   traces.Tracer("kwanza"),
 		consumed: counter("messaging.client.consumed.messages", "Events pulled, repeats included."),
 		results:  counter("kwanza.results", "Results stored."),
 		dead:     counter("kwanza.dead_letters", "Dead letters stored."),
 		process:  seconds("messaging.process.duration", "Time that a batch took."),
 		stage:    seconds("kwanza.stage.duration", "Time that a batch spent in one stage."),
-		latency:  seconds("kwanza.latency", "Time from a message's acceptance to its stored result."),
+		latency:  seconds("kwanza.latency", "Time from an event's acceptance to its stored result."),
 	}
-	t.dead.Add(context.Background(), 0) // so that an alert on its rise sees the first one
-	_, err := meter.Int64ObservableGauge("kwanza.backlog", metric.WithDescription("Accepted messages without a result."),
-		metric.WithInt64Callback(func(ctx context.Context, gauge metric.Int64Observer) error {
-			ctx, cancel := context.WithTimeout(ctx, time.Second)
-			defer cancel()
-			if progress, err := streams.Progress(ctx); err == nil { // an outage leaves a gap; readiness reports it
-				gauge.Observe(int64(progress.Waiting))
-			}
-			return nil
-		}))
+	t.dead.Add(context.Background(), 0, metric.WithAttributes(t.kind)) // so that an alert on its rise sees the first one
+	backlog, err := meter.Int64ObservableGauge("kwanza.backlog", metric.WithDescription("Accepted events without a result."))
+	if err != nil {
+		return nil, err
+	}
+	_, err = meter.RegisterCallback(func(ctx context.Context, observer metric.Observer) error {
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		if progress, err := streams.Progress(ctx); err == nil { // an outage leaves a gap; readiness reports it
+			observer.ObserveInt64(backlog, int64(progress.Waiting), metric.WithAttributes(t.kind))
+		}
+		return nil
+	}, backlog)
 	return t, errors.Join(append(errs, err)...)
 }
 
@@ -92,7 +98,7 @@ func (t *Telemetry) begin(batch []delivery) *batchTrace {
 			}
 		}
 		parent := propagation.TraceContext{}.Extract(context.Background(), carrier)
-		_, span := t.tracer.Start(parent, "process "+broker.MessageSubject, trace.WithSpanKind(trace.SpanKindConsumer), trace.WithAttributes(messaging...))
+		_, span := t.tracer.Start(parent, "process "+t.subject, trace.WithSpanKind(trace.SpanKindConsumer), trace.WithAttributes(t.messaging...))
 		b.spans = append(b.spans, span)
 	}
 	return b
@@ -107,7 +113,7 @@ func (b *batchTrace) describe(outputs []Output) {
 		if parent := carrier[traceHeader]; parent != "" {
 			output.Record.Header.Set(traceHeader, parent)
 		}
-		if output.Record.Dead() {
+		if output.Dead != nil {
 			b.spans[i].SetStatus(codes.Error, "dead letter")
 		} else if b.spans[i].IsRecording() {
 			b.spans[i].SetAttributes(append(output.labels(), attribute.String("key", output.Key))...)
@@ -128,20 +134,20 @@ func (b *batchTrace) count(ctx context.Context, added []broker.Record) {
 	for i, output := range b.outputs {
 		switch {
 		case !isNew[output.Record.Msg]:
-		case output.Record.Dead():
-			b.dead.Add(ctx, 1)
+		case output.Dead != nil:
+			b.dead.Add(ctx, 1, metric.WithAttributes(b.kind))
 		default:
-			b.results.Add(ctx, 1, metric.WithAttributes(output.labels()...))
-			b.latency.Record(ctx, time.Since(b.batch[i].Timestamp).Seconds(), metric.WithAttributes(attribute.String("urgency", output.Urgency)))
+			b.results.Add(ctx, 1, metric.WithAttributes(append(output.labels(), b.kind)...))
+			b.latency.Record(ctx, time.Since(b.batch[i].Timestamp).Seconds(), metric.WithAttributes(b.kind, attribute.String("urgency", output.Urgency)))
 		}
 	}
 }
 
 func (b *batchTrace) end(ctx context.Context) {
-	b.consumed.Add(ctx, int64(len(b.batch)), metric.WithAttributes(messaging...))
-	b.process.Record(ctx, time.Since(b.start).Seconds(), metric.WithAttributes(messaging...))
+	b.consumed.Add(ctx, int64(len(b.batch)), metric.WithAttributes(b.messaging...))
+	b.process.Record(ctx, time.Since(b.start).Seconds(), metric.WithAttributes(b.messaging...))
 	for _, stage := range b.stages {
-		b.stage.Record(ctx, stage.End.Sub(stage.Start).Seconds(), metric.WithAttributes(attribute.String("stage", stage.Name)))
+		b.stage.Record(ctx, stage.End.Sub(stage.Start).Seconds(), metric.WithAttributes(b.kind, attribute.String("stage", stage.Name)))
 	}
 	for _, span := range b.spans {
 		if span.IsRecording() {

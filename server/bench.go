@@ -64,7 +64,7 @@ func (e *Engine) Bench(ctx context.Context, trial Trial, log *slog.Logger) (spee
 	}
 	err = e.withBacklog(ctx, append(trial.inputs("backlog", trial.Backlog), urgent), log, func(s *Server) error {
 		start := time.Now()
-		for _, err := range s.Streams.Results(ctx, broker.ResultFilter("", triage.Emergency, urgent.Message.Key("")), broker.FromStart, true) {
+		for _, err := range s.Streams.Results(ctx, broker.Messages.Filter("", triage.Emergency, urgent.Message.Key("")), broker.FromStart, true) {
 			speed.UrgentSeconds = time.Since(start).Seconds()
 			return err
 		}
@@ -131,7 +131,7 @@ func (s *Server) timeStream(ctx context.Context, backlog int, lone []triage.Inpu
 	}
 	speed.StreamRate = float64(backlog) / time.Since(start).Seconds()
 
-	next, stop := iter.Pull2(s.Streams.Results(ctx, broker.ResultFilter("", 0, ""), 1, true))
+	next, stop := iter.Pull2(s.Streams.Results(ctx, broker.Messages.Filter("", 0, ""), 1, true))
 	defer stop()
 	await := func() error {
 		_, err, _ := next()

@@ -34,16 +34,23 @@ type Choices struct {
 	Float bool
 }
 
-// Load builds an Engine.
-func Load(ctx context.Context, choices Choices, log *slog.Logger) (*Engine, error) {
-	cfg := config.Default()
-	if choices.Config != "" {
-		var err error
-		if cfg, err = config.Read(choices.Config); err != nil {
+// ReadConfig returns the configuration, with the choices in place of what it says.
+func (c Choices) ReadConfig() (cfg *config.Config, err error) {
+	if cfg = config.Default(); c.Config != "" {
+		if cfg, err = config.Read(c.Config); err != nil {
 			return nil, err
 		}
 	}
-	cfg.Device, cfg.Gate = cmp.Or(choices.Device, cfg.Device), cfg.Gate && !choices.NoGate
+	cfg.Device, cfg.Gate = cmp.Or(c.Device, cfg.Device), cfg.Gate && !c.NoGate
+	return cfg, nil
+}
+
+// Load builds an Engine.
+func Load(ctx context.Context, choices Choices, log *slog.Logger) (*Engine, error) {
+	cfg, err := choices.ReadConfig()
+	if err != nil {
+		return nil, err
+	}
 	modelDir := cmp.Or(choices.Model, cfg.Model)
 	if modelDir == "" {
 		base, err := config.Parse("the starter's policy", starter.Policy)

@@ -2,10 +2,14 @@ package server
 
 import (
 	"crypto/subtle"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"time"
+
+	"kwanza/consumer"
 )
 
 // stalledAfter is how long work may keep failing before health turns red. Readiness turns at once.
@@ -23,10 +27,10 @@ func (s *Server) listen(address, token string, metrics http.Handler) error {
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)
 	}
-	mux := http.NewServeMux()
+	mux := s.routes
 	mux.Handle("GET /metrics", metrics)
-	mux.Handle("GET /healthz", s.probe(stalledAfter))
-	mux.Handle("GET /readyz", s.probe(0))
+	mux.Handle("GET /healthz", probe(s.health))
+	mux.Handle("GET /readyz", probe(s.readiness))
 	server := &http.Server{Handler: requireToken(token, mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
 	stopped := make(chan struct{})
 	go func() {
@@ -38,20 +42,40 @@ func (s *Server) listen(address, token string, metrics http.Handler) error {
 	return nil
 }
 
-// probe fails once the consumer has been at fault for longer than patience.
-func (s *Server) probe(patience time.Duration) http.HandlerFunc {
+// probe answers with what check finds wrong, if anything.
+func probe(check func() error) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
-		switch fault := s.consumer.Fault(); {
-		case fault != nil && time.Since(fault.Since) >= patience:
-			http.Error(w, fault.Error(), http.StatusServiceUnavailable)
-		case patience == 0 && !s.Streams.Connected():
-			http.Error(w, "not connected to NATS", http.StatusServiceUnavailable)
-		case patience == 0 && s.consumer.DeadLettersWait():
-			http.Error(w, "there is no room for dead letters; see `kwanza dead`", http.StatusServiceUnavailable)
-		default:
+		if err := check(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		} else {
 			fmt.Fprintln(w, "ok")
 		}
 	}
+}
+
+// health heeds messages alone. A restart for the sake of notes would hold them up.
+func (s *Server) health() error {
+	if fault := s.consumers[0].Fault(); fault != nil && time.Since(fault.Since) >= stalledAfter {
+		return fault
+	}
+	return nil
+}
+
+func (s *Server) readiness() error {
+	for _, c := range s.consumers {
+		if fault := c.Fault(); fault != nil {
+			return fault
+		}
+	}
+	switch {
+	case !s.Streams.Connected():
+		return errors.New("not connected to NATS")
+	case slices.ContainsFunc(s.consumers, (*consumer.Consumer).DeadLettersWait):
+		return errors.New("there is no room for dead letters; see `kwanza dead`")
+	case time.Since(time.Unix(s.ehrRefused.Load(), 0)) < time.Minute:
+		return errors.New("something from the EHR could not be stored; see the log")
+	}
+	return nil
 }
 
 func requireToken(token string, next http.Handler) http.Handler {

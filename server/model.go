@@ -22,12 +22,12 @@ func openModel(ctx context.Context, dir string, device native.Device, float bool
 		files = os.DirFS(dir)
 	}
 	folder, err := models.ReadFolder(files)
-	switch {
-	case err != nil:
-	case device == native.CUDA:
-		err = rewriteGraph(folder, dir, "fp16", graph.Half)
-	case float:
-		err = rewriteGraph(folder, dir, "float", graph.Float)
+	if form := floatForm(device, float); err == nil && form != "" {
+		if folder.Name += "-" + form; folder.Encoder == nil {
+			err = errNoFloat
+		} else {
+			folder.ONNX, err = floatGraph(dir, form, folder.Encoder.Window, folder.Encoder.EarlyExit)
+		}
 	}
 	if err == nil {
 		model, err = models.Open(ctx, folder, device)
@@ -38,19 +38,55 @@ func openModel(ctx context.Context, dir string, device native.Device, float bool
 	return model, nil
 }
 
-// rewriteGraph swaps a folder's int8 graph for another form of the float weights that it was made from.
-func rewriteGraph(folder *models.Folder, dir, form string, write func(*network.Checkpoint, int) ([]byte, error)) error {
-	if dir == "" || folder.Encoder == nil {
-		return errors.New("it has no float weights, which device cuda and --float need; name a folder that was trained with an encoder")
+// openNoteModel is openModel for notes.
+func openNoteModel(ctx context.Context, dir string, device native.Device, float bool) (model *models.NoteModel, err error) {
+	files := starter.NoteModel()
+	if dir != "" {
+		files = os.DirFS(dir)
+	} else {
+		device = native.CPU // so that a GPU for messages does not call for a model for notes
+	}
+	folder, err := models.ReadNoteFolder(files)
+	if form := floatForm(device, float); err == nil && form != "" {
+		folder.Name += "-" + form
+		folder.ONNX, err = floatGraph(dir, form, folder.Window, 0)
+	}
+	if err == nil {
+		model, err = models.OpenNotes(ctx, folder, device)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("model %s: %w", cmp.Or(dir, "notes-starter"), err)
+	}
+	return model, nil
+}
+
+var errNoFloat = errors.New("it has no float weights, which device cuda and --float need; name a folder that was trained with an encoder")
+
+// floatForm names the graph to run in place of a folder's int8 one, if any.
+func floatForm(device native.Device, float bool) string {
+	switch {
+	case device == native.CUDA:
+		return "fp16"
+	case float:
+		return "float"
+	}
+	return ""
+}
+
+// floatGraph writes a form of the float weights that a folder was made from.
+func floatGraph(dir, form string, window, earlyExit int) ([]byte, error) {
+	if dir == "" {
+		return nil, errNoFloat
 	}
 	checkpoint, err := network.Load(filepath.Join(dir, models.FloatDir))
 	if err != nil {
-		return fmt.Errorf("read the float weights: %w", err)
+		return nil, fmt.Errorf("read the float weights: %w", err)
 	}
-	if checkpoint.Config.EarlyExit = folder.Encoder.EarlyExit; checkpoint.Config.EarlyExit < 0 || checkpoint.Config.EarlyExit >= checkpoint.Config.Layers {
-		return fmt.Errorf("the float weights do not fit the early_exit in %s", models.ManifestFile)
+	if checkpoint.Config.EarlyExit = earlyExit; earlyExit < 0 || earlyExit >= checkpoint.Config.Layers {
+		return nil, fmt.Errorf("the float weights do not fit the early_exit in %s", models.ManifestFile)
 	}
-	folder.Name += "-" + form
-	folder.ONNX, err = write(checkpoint, folder.Encoder.Window)
-	return err
+	if form == "fp16" {
+		return graph.Half(checkpoint, window)
+	}
+	return graph.Float(checkpoint, window)
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"kwanza/consumer"
 	"kwanza/consumer/broker"
@@ -23,17 +25,25 @@ type Options struct {
 	Replicas int
 	// Listen is the address of metrics and health, or empty for none. Beyond loopback it needs HTTPToken.
 	Listen, HTTPToken string
-	Log               *slog.Logger
+	// Notes.Engine is nil for a server of messages alone.
+	Notes NoteOptions
+	Log   *slog.Logger
 }
 
 // Server is a stream processor.
 type Server struct {
 	Streams *broker.Streams
 	// HTTP is the address that Options.Listen came to.
-	HTTP     string
-	consumer *consumer.Consumer
-	log      *slog.Logger
-	closers  []func()
+	// MLLP is likewise that of NoteOptions.
+	HTTP, MLLP string
+	consumers  []*consumer.Consumer
+	// jobs run from Start until it is drained.
+	jobs []func(context.Context)
+	// ehrRefused is when a gateway last failed to store, in Unix seconds.
+	ehrRefused atomic.Int64
+	routes     *http.ServeMux
+	log        *slog.Logger
+	closers    []func()
 }
 
 // Open readies a server. From then on it accepts messages, which wait until Start.
@@ -41,7 +51,7 @@ func Open(ctx context.Context, engine *Engine, options Options) (_ *Server, err 
 	if !engine.HasPolicy {
 		return nil, ErrNoPolicy
 	}
-	s := &Server{log: options.Log}
+	s := &Server{log: options.Log, routes: http.NewServeMux()}
 	defer func() {
 		if err != nil {
 			s.Close()
@@ -67,11 +77,14 @@ func Open(ctx context.Context, engine *Engine, options Options) (_ *Server, err 
 		return nil, err
 	}
 	s.closers = append(s.closers, exporters.flush)
-	telemetry, err := consumer.NewTelemetry(exporters.traces, exporters.metrics, s.Streams)
-	if err != nil {
+	if _, err := s.consume(s.Streams, consumer.Messages{Pipeline: engine.Pipeline}, exporters); err != nil {
 		return nil, err
 	}
-	s.consumer = consumer.New(s.Streams, consumer.Messages{Pipeline: engine.Pipeline}, telemetry, options.Log)
+	if options.Notes.Engine != nil {
+		if err := s.openNotes(ctx, options, exporters); err != nil {
+			return nil, err
+		}
+	}
 	if options.Listen != "" {
 		if err := s.listen(options.Listen, options.HTTPToken, exporters.prometheus); err != nil {
 			return nil, err
@@ -80,12 +93,24 @@ func Open(ctx context.Context, engine *Engine, options Options) (_ *Server, err 
 	return s, nil
 }
 
-// Start processes messages until ctx ends or drain is called. drain returns once those in hand are finished.
+// consume adds the jobs that run a lane.
+func (s *Server) consume(streams *broker.Streams, handler consumer.Handler, exporters *telemetry) (*consumer.Consumer, error) {
+	instruments, err := consumer.NewTelemetry(exporters.traces, exporters.metrics, streams)
+	if err != nil {
+		return nil, err
+	}
+	c := consumer.New(streams, handler, instruments, s.log)
+	s.consumers, s.jobs = append(s.consumers, c), append(s.jobs, c.Run, func(ctx context.Context) { streams.RunJanitor(ctx, s.log) })
+	return c, nil
+}
+
+// Start processes events until ctx ends or drain is called. drain returns once those in hand are finished.
 func (s *Server) Start(ctx context.Context) (drain func()) {
 	ctx, stop := context.WithCancel(ctx)
 	var group sync.WaitGroup
-	group.Go(func() { s.Streams.RunJanitor(ctx, s.log) })
-	group.Go(func() { s.consumer.Run(ctx) })
+	for _, job := range s.jobs {
+		group.Go(func() { job(ctx) })
+	}
 	return func() { stop(); group.Wait() }
 }
 

@@ -14,16 +14,19 @@ import (
 	"kwanza/triage"
 )
 
-func TestTheStarterIsSmallAndFitsItsData(t *testing.T) {
-	entries, err := fs.ReadDir(starter.Model(), ".")
+func sizeOf(t *testing.T, folder fs.FS) (size int64) {
+	entries, err := fs.ReadDir(folder, ".")
 	require.NoError(t, err)
-	var size int64
 	for _, entry := range entries {
 		info, err := entry.Info()
 		require.NoError(t, err)
 		size += info.Size()
 	}
-	assert.LessOrEqual(t, size, int64(30e6))
+	return size
+}
+
+func TestTheStarterIsSmallAndFitsItsData(t *testing.T) {
+	assert.LessOrEqual(t, sizeOf(t, starter.Model()), int64(30e6))
 
 	folder, err := models.ReadFolder(starter.Model())
 	require.NoError(t, err)

@@ -67,6 +67,9 @@ type Enriched struct {
 	// AcceptedAt is when the stream took the note. It orders events that nothing else does.
 	AcceptedAt  time.Time `json:"accepted_at,omitzero"`
 	ProcessedAt time.Time `json:"processed_at"`
+	// Part and Parts are set on the last part of a result that is stored in several.
+	Part  int `json:"part,omitzero"`
+	Parts int `json:"parts,omitzero"`
 }
 
 // Encode returns the result as one line of JSON.

@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"cmp"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
 	"errors"
@@ -41,7 +42,10 @@ const (
 )
 
 // DecodeNote reads an event. Like [DecodeMessage], it quotes nothing in its errors.
-func DecodeNote(data []byte) (Note, error) {
+func DecodeNote(data []byte) (Note, error) { return DecodeNoteOf("", data) }
+
+// DecodeNoteOf is DecodeNote with a patient for an event that names none.
+func DecodeNoteOf(patient string, data []byte) (Note, error) {
 	if len(data) > MaxNoteBytes {
 		return Note{}, fmt.Errorf("the event is %d bytes; the limit is %d", len(data), MaxNoteBytes)
 	}
@@ -53,7 +57,7 @@ func DecodeNote(data []byte) (Note, error) {
 		return Note{}, DescribeJSONError(err)
 	}
 	note := event.Note
-	note.Status = Status(strings.ToLower(string(note.Status)))
+	note.Status, note.Patient = Status(strings.ToLower(string(note.Status))), cmp.Or(note.Patient, Scalar(patient))
 	switch {
 	case note.Status != "" && note.Status != Preliminary && note.Status != Final && note.Status != Withdrawn:
 		return Note{}, errors.New(`"status" must be preliminary, final or withdrawn`)
@@ -79,7 +83,7 @@ func (n Note) Key(origin string) string {
 
 // Unreadable is a document from an EHR that gave no note. It becomes a dead letter.
 type Unreadable struct {
-	// Kind is its format: "fhir" or "hl7".
+	// Kind is its format: "fhir", "hl7" or "note".
 	Kind string
 	// Data is the resource or message, as it was received.
 	Data []byte

@@ -122,10 +122,10 @@ func (c *compareNotesCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	matches := []string{eval.Precision, eval.Recall, eval.F1}
+	measures := []string{eval.Precision, eval.Recall, eval.F1}
 	return c.Study.report(trials, summary, slices.DeleteFunc([]report.View{
-		{Key: train.OnEntities, Title: "Entities, with both edges right", Measures: matches},
-		{Key: train.OnRelations, Title: "Relations, between the entities found", Measures: matches},
+		{Key: train.OnEntities, Title: "Entities, with both edges right", Measures: measures},
+		{Key: train.OnRelations, Title: "Relations, between the entities found", Measures: measures},
 		{Key: train.OnSentiments, Title: "Sentiments, with each domain given", Measures: slices.Sorted(maps.Keys(trials[0].Test[train.OnSentiments]))},
 	}, func(view report.View) bool {
 		return slices.ContainsFunc(trials, func(trial eval.Trial) bool { return trial.Test[view.Key] == nil })

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,9 @@ import (
 	"time"
 
 	"kwanza/consumer/broker"
+	"kwanza/gateway/fhir"
+	"kwanza/gateway/hl7"
+	"kwanza/triage"
 )
 
 type deadCommand struct {
@@ -62,7 +66,7 @@ func (c *deadList) Run(ctx context.Context, dead *deadCommand) error {
 		if count++; c.JSON {
 			return printJSON(os.Stdout, letter)
 		}
-		_, err := fmt.Printf("%s  %s  %s\n", letter.Key, letter.Time.Format(time.RFC3339), printable(letter.Cause))
+		_, err := fmt.Printf("%s  %-4s  %s  %s\n", letter.Key, letter.Kind, letter.Time.Format(time.RFC3339), printable(letter.Cause))
 		return err
 	})
 	if err == nil {
@@ -88,6 +92,38 @@ func (c *deadShow) Run(ctx context.Context, dead *deadCommand) error {
 type deadResend struct {
 	Choice letterChoice `embed:""`
 	File   string       `placeholder:"FILE" help:"Send this mended event in place of one letter's bytes."`
+	Config string       `placeholder:"FILE" env:"KWANZA_CONFIG" help:"Policy file, for the FHIR server that holds attachments."`
+}
+
+// resend reads a document from an EHR again, and keeps its letter unless all of it can now be read.
+func (c *deadResend) resend(ctx context.Context, b *broker.Broker, letter broker.DeadLetter) error {
+	var whole triage.Delivery
+	switch letter.Kind {
+	case "hl7":
+		whole = hl7.Read(letter.Data)
+	case "fhir":
+		server, err := fhirServer(c.Config)
+		if err != nil {
+			return err
+		}
+		for delivery, err := range fhir.Read(ctx, bytes.NewReader(letter.Data), server) {
+			if err != nil {
+				return err
+			}
+			whole.Notes, whole.Unreadable = append(whole.Notes, delivery.Notes...), append(whole.Unreadable, delivery.Unreadable...)
+		}
+	default:
+		return b.Resend(ctx, letter)
+	}
+	if whole = b.Fitted(whole); len(whole.Unreadable) > 0 {
+		return fmt.Errorf("%s is %w: %w", letter.Key, broker.ErrStillDead, whole.Unreadable[0].Cause)
+	} else if len(whole.Notes) == 0 {
+		return fmt.Errorf("%s is %w: it holds no note", letter.Key, broker.ErrStillDead)
+	}
+	if err := b.Accept(ctx, whole); err != nil {
+		return err
+	}
+	return b.Drop(ctx, letter)
 }
 
 func (c *deadResend) Run(ctx context.Context, dead *deadCommand) error {
@@ -101,7 +137,7 @@ func (c *deadResend) Run(ctx context.Context, dead *deadCommand) error {
 				return err
 			}
 		}
-		if err = b.Resend(ctx, letter); errors.Is(err, broker.ErrStillDead) {
+		if err = c.resend(ctx, b, letter); errors.Is(err, broker.ErrStillDead) {
 			left++
 			fmt.Fprintln(os.Stderr, err)
 			return nil

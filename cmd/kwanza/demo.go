@@ -31,6 +31,11 @@ func (c *demoCommand) Run(ctx context.Context, log *slog.Logger) error {
 		return err
 	}
 	defer engine.Close()
+	notes, err := server.LoadNotes(ctx, server.Choices{}, log)
+	if err != nil {
+		return err
+	}
+	defer notes.Close()
 	dir, err := os.MkdirTemp("", "kwanza-demo-")
 	if err != nil {
 		return err
@@ -38,6 +43,7 @@ func (c *demoCommand) Run(ctx context.Context, log *slog.Logger) error {
 	defer os.RemoveAll(dir)
 	s, err := server.Open(ctx, engine, server.Options{
 		Data: dir, NATSListen: cmp.Or(c.NATSListen, orAnyPort(usualNATS)), Listen: cmp.Or(c.Listen, orAnyPort(usualHTTP)), Log: log,
+		Notes: server.NoteOptions{Engine: notes},
 	})
 	if err != nil {
 		return err
@@ -49,16 +55,20 @@ func (c *demoCommand) Run(ctx context.Context, log *slog.Logger) error {
 	if url := s.Streams.URL(); url != "nats://"+usualNATS {
 		try += " --nats " + url
 	}
-	invitation := fmt.Sprintf("\nTry your own from another terminal, or stop with Ctrl-C:\n\n    %s\n\n", bold(try+` "mtoto wangu hapumui vizuri"`))
+	invitation := fmt.Sprintf("\nTry your own from another terminal, or stop with Ctrl-C:\n\n    %s\n    %s\n\n",
+		bold(try+` "mtoto wangu hapumui vizuri"`), bold(try+` --patient 1 "No fever. Suspected lymphoma."`))
 	fmt.Fprintf(os.Stderr, "\n%s  %s, metrics at http://%s/metrics\n%s\n%s%s\n", bold("kwanza demo"), s.Streams.URL(), s.HTTP,
-		dim(engine.Model.Notice), invitation, dim(fmt.Sprintf(" %-10s %-11s %-22s %s", "urgency", "queue", "intent", "message")))
+		dim(engine.Model.Notice+"\n"+notes.Model.Notice), invitation, dim(fmt.Sprintf(" %-10s %-11s %-22s %s", "urgency", "queue", "intent", "message")))
 
 	samples := starter.Samples()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return sendSamples(ctx, s.Streams.Broker, samples, c.Pace) })
 	group.Go(func() error {
+		return printNotes(s.Streams.Enriched(ctx, broker.Notes.Filter("", 0, ""), broker.FromStart, true), noteFormat{})
+	})
+	group.Go(func() error {
 		shown := 0
-		for data, err := range s.Streams.Results(ctx, broker.ResultFilter("", 0, ""), broker.FromStart, true) {
+		for data, err := range s.Streams.Results(ctx, broker.Messages.Filter("", 0, ""), broker.FromStart, true) {
 			if err == nil {
 				err = printStored(data, false)
 			}
@@ -75,8 +85,13 @@ func (c *demoCommand) Run(ctx context.Context, log *slog.Logger) error {
 }
 
 func sendSamples(ctx context.Context, b *broker.Broker, samples []string, pace time.Duration) error {
-	for _, text := range samples {
-		if err := b.SendOne(ctx, triage.Message{From: "demo", Text: text}); err != nil && ctx.Err() == nil {
+	notes := starter.SampleNotes()
+	for i, text := range samples {
+		err := b.SendOne(ctx, triage.Message{From: "demo", Text: text})
+		if between := len(samples) / (len(notes) + 1); err == nil && (i+1)%between == 0 && i/between < len(notes) {
+			err = b.Accept(ctx, triage.Delivery{Notes: []triage.Note{{Patient: "demo", Text: notes[i/between]}}})
+		}
+		if err != nil && ctx.Err() == nil {
 			return err
 		}
 		select {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -8,6 +9,8 @@ import (
 
 	"kwanza/config"
 	"kwanza/consumer/broker"
+	"kwanza/gateway/fhir"
+	"kwanza/models"
 	"kwanza/server"
 )
 
@@ -21,15 +24,47 @@ type engineFlags struct {
 	Float bool `kong:"-"`
 }
 
+func (f engineFlags) choices() server.Choices {
+	f.Config = cmp.Or(f.Config, config.Find(f.Model))
+	return server.Choices(f)
+}
+
 func (f engineFlags) load(ctx context.Context, log *slog.Logger) (*server.Engine, error) {
-	if f.Config == "" {
-		f.Config = config.Find(f.Model)
-	}
-	engine, err := server.Load(ctx, server.Choices(f), log)
-	if err == nil && engine.Model.Notice != "" {
-		fmt.Fprintln(os.Stderr, dim(engine.Model.Notice))
+	engine, err := server.Load(ctx, f.choices(), log)
+	if err == nil {
+		printNotice(engine.Model.Notice)
 	}
 	return engine, err
+}
+
+func (f engineFlags) loadNotes(ctx context.Context, log *slog.Logger) (*server.NoteEngine, error) {
+	engine, err := server.LoadNotes(ctx, f.choices(), log)
+	if err == nil {
+		printNotice(engine.Model.Notice)
+	}
+	return engine, err
+}
+
+// notesBeside loads the model for notes that goes with an engine's configuration, or nil if notes are off.
+func notesBeside(ctx context.Context, engine *server.Engine, log *slog.Logger) (*server.NoteEngine, error) {
+	if engine.Config.Notes.Off {
+		return nil, nil
+	}
+	notes, err := server.LoadNotes(ctx, server.Choices{Config: engine.Config.Path, Device: engine.Config.Device}, log)
+	if err == nil {
+		printNotice(notes.Model.Notice)
+	}
+	return notes, err
+}
+
+func (f engineFlags) namesNoteModel() bool {
+	return f.Model != "" && models.KindOf(os.DirFS(f.Model)) == models.Notes
+}
+
+func printNotice(notice string) {
+	if notice != "" {
+		fmt.Fprintln(os.Stderr, dim(notice))
+	}
 }
 
 // accessFlags get into a NATS server.
@@ -49,4 +84,22 @@ type clientFlags struct {
 
 func (f clientFlags) connect() (*broker.Broker, error) {
 	return broker.Connect(f.NATS, broker.Access(f.Access))
+}
+
+// fhirServer returns the one that a policy file names, or nil.
+func fhirServer(path string) (*fhir.Client, error) {
+	cfg, err := readConfig(path)
+	if err != nil {
+		return nil, err
+	}
+	return server.FHIRClient(cfg)
+}
+
+// readConfig is for commands that load no model.
+func readConfig(path string) (*config.Config, error) {
+	cfg, err := engineFlags{Config: path}.choices().ReadConfig()
+	if err != nil {
+		return nil, err
+	}
+	return cfg, cfg.Check(nil)
 }

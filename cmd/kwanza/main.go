@@ -1,4 +1,4 @@
-// Command kwanza reads messages from NATS JetStream and puts the urgent ones first.
+// Command kwanza reads messages and clinical notes from NATS JetStream and puts the urgent ones first.
 package main
 
 import (
@@ -17,14 +17,18 @@ import (
 
 type commands struct {
 	Demo  demoCommand  `cmd:"" group:"Run" help:"Serve on a throw-away folder, with sample traffic."`
-	Serve serveCommand `cmd:"" group:"Run" help:"Triage the messages on kwanza.in.sms into queues."`
-	Send  sendCommand  `cmd:"" group:"Run" help:"Publish a message, or a file of them."`
+	Serve serveCommand `cmd:"" group:"Run" help:"Triage messages and enrich notes, as they stream."`
+	Send  sendCommand  `cmd:"" group:"Run" help:"Publish a message or a note, or a file of them."`
 	Tail  tailCommand  `cmd:"" group:"Run" help:"Follow results as they are stored."`
 	Dead  deadCommand  `cmd:"" group:"Run" help:"List, resend or drop events that could not be decoded."`
 
 	Triage triageCommand `cmd:"" group:"Policy" help:"Triage texts without a server."`
 	Init   initCommand   `cmd:"" group:"Policy" help:"Write a commented policy for a model."`
 	Check  checkCommand  `cmd:"" group:"Policy" help:"Check a policy against its model, and run its examples."`
+
+	Enrich   enrichCommand   `cmd:"" group:"Notes" help:"Find entities, relations and sentiments in notes, without a server."`
+	Cohort   cohortCommand   `cmd:"" group:"Notes" help:"Select patients by their findings."`
+	Findings findingsCommand `cmd:"" group:"Notes" help:"Print the findings of every current note."`
 
 	Train trainCommand `cmd:"" group:"Models" help:"Fine-tune a model on labelled messages or notes."`
 	Eval  evalCommand  `cmd:"" group:"Models" help:"Score a model on labelled messages or notes."`
@@ -40,8 +44,8 @@ func main() {
 		os.Args = append(os.Args, "--help")
 	}
 	command := kong.Parse(&commands{},
-		kong.Name("kwanza"), kong.Description("Reads messages from NATS JetStream, and puts the urgent ones first."),
-		kong.Vars{"small_encoder": train.SmallEncoder, "small_note_encoder": train.SmallNoteEncoder},
+		kong.Name("kwanza"), kong.Description("Reads messages and clinical notes from NATS JetStream, and puts the urgent ones first."),
+		kong.Vars{"small_encoder": train.SmallEncoder, "small_note_encoder": train.SmallNoteEncoder, "note_file": noteFileHelp},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(slog.New(slog.NewTextHandler(os.Stderr, nil))))
 	err := command.Run()

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"kwanza/config"
 	"kwanza/models"
@@ -36,26 +37,35 @@ func (c *initCommand) Run() error {
 	}
 	_, err = file.Write(text)
 	if err = errors.Join(err, file.Close()); err == nil {
-		fmt.Printf("Wrote %s. Set each intent's urgency there, then run `kwanza check --config %[1]s`.\n", c.Config)
+		fmt.Printf("Wrote %s. Say there what is urgent, then run `kwanza check --config %[1]s`.\n", c.Config)
 	}
 	return err
 }
 
 func (c *initCommand) render() ([]byte, error) {
 	if c.Model == "" {
-		return starter.Policy, nil
-	}
-	model, err := models.ReadManifest(os.DirFS(c.Model))
-	if err != nil {
-		return nil, fmt.Errorf("model %s: %w", c.Model, err)
+		return slices.Concat(starter.Policy, starter.NotePolicy), nil
 	}
 	path, err := filepath.Abs(c.Model)
+	if err != nil {
+		return nil, err
+	}
 	if !filepath.IsAbs(c.Model) && filepath.Dir(c.Config) == "." {
 		path = c.Model
 	}
 	var text bytes.Buffer
-	err = cmp.Or(err, config.WriteTemplate(&text, path, model.Intents))
-	return text.Bytes(), err
+	if folder := os.DirFS(c.Model); models.KindOf(folder) == models.Notes {
+		model, readErr := models.ReadNoteManifest(folder)
+		err = cmp.Or(readErr, config.WriteNoteTemplate(&text, path, config.Vocabulary{Entities: model.Labels.Entities, Domains: model.Labels.Domains, Sentiments: model.Labels.Sentiments}))
+	} else if model, readErr := models.ReadManifest(folder); readErr != nil {
+		err = readErr
+	} else {
+		err = config.WriteTemplate(&text, path, model.Intents)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("model %s: %w", c.Model, err)
+	}
+	return text.Bytes(), nil
 }
 
 type checkCommand struct {
@@ -75,6 +85,13 @@ func (c *checkCommand) Run(ctx context.Context, log *slog.Logger) error {
 	}
 	if err := engine.Config.RunExamples(ctx, engine.Pipeline); err != nil {
 		return err
+	}
+
+	if notes, err := notesBeside(ctx, engine, log); err != nil {
+		return err
+	} else if notes != nil {
+		defer notes.Close()
+		defer fmt.Printf("Notes are read by %s, with %d reviews.\n", notes.Model.ID(), len(notes.Policy.Reviews))
 	}
 
 	policy, judge := engine.Config.Policy(), engine.Judge

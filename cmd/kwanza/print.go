@@ -25,13 +25,17 @@ var (
 	}
 )
 
+func urgencyLabel(urgency triage.Urgency) string {
+	label := urgency.String()
+	if urgency == triage.Emergency {
+		label = "EMERGENCY"
+	}
+	return cmp.Or(urgencyColors[urgency], color.New()).Sprintf(" %-9s ", label)
+}
+
 // printResult writes a result for a person to read. What needs attention also gets its reason.
 func printResult(w io.Writer, r *triage.Result) error {
 	const longestText = 160
-	label := r.Urgency.String()
-	if r.Urgency == triage.Emergency {
-		label = "EMERGENCY"
-	}
 	intent := cmp.Or(r.DangerIntent, r.Intent, "-")
 	if r.Unfamiliar && r.DangerIntent == "" {
 		intent = "(unfamiliar)"
@@ -40,7 +44,7 @@ func printResult(w io.Writer, r *triage.Result) error {
 	if len(text) > longestText {
 		text = append(text[:longestText-1], '…')
 	}
-	line := fmt.Sprintf("%s %-11s %-22s %s\n", cmp.Or(urgencyColors[r.Urgency], color.New()).Sprintf(" %-9s ", label), printable(r.Queue), printable(intent), string(text))
+	line := fmt.Sprintf("%s %-11s %-22s %s\n", urgencyLabel(r.Urgency), printable(r.Queue), printable(intent), string(text))
 	if r.Urgency >= triage.High {
 		line += fmt.Sprintf("%46s %s\n", "", dim(printable(r.Reason)))
 	}

@@ -50,10 +50,11 @@ func newUser(t *testing.T) *user {
 	return &user{T: t, dir: t.TempDir(), env: []string{asKwanza + "=1", "GORACE=halt_on_error=1 atexit_sleep_ms=0"}}
 }
 
-// newBank is a user whose policy names the tiny bank model, which loads at once.
+// newBank is a user whose policy names the tiny bank and clinic models, which load at once.
 func newBank(t *testing.T) *user {
 	u := newUser(t)
 	u.write("kwanza.yaml", "model: "+testdata+`/bank
+notes: {model: `+testdata+`/clinic}
 intents: {stolen_card: emergency, balance: normal, opening_hours: low}
 routes: [{queue: security, urgency: emergency}, {queue: tellers}]`)
 	return u
@@ -173,4 +174,4 @@ func (s serving) awaitMetric(line string) {
 	}, patience, poll, line)
 }
 
-func (s serving) awaitIdle() { s.awaitMetric("kwanza_backlog 0") }
+func (s serving) awaitIdle() { s.awaitMetric(`kwanza_backlog{kind="sms"} 0`) }

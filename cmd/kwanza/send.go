@@ -18,14 +18,17 @@ import (
 const defaultSender = "cli"
 
 type sendCommand struct {
-	Text   []string      `arg:"" optional:"" help:"The message."`
-	File   string        `placeholder:"FILE" help:"Messages as JSON Lines, CSV, TSV or xlsx, or one a line in a .txt file. - is standard input."`
-	From   string        `placeholder:"SENDER" help:"Sender, where a message names none. Default: cli."`
-	RunID  string        `name:"run" placeholder:"NAME" help:"Ask for fresh results, for messages that were sent before."`
-	Wait   time.Duration `default:"5s" help:"How long to wait for the result of TEXT."`
-	JSON   bool          `name:"json" help:"Print that result as JSON."`
-	Table  tableFlags    `embed:""`
-	Client clientFlags   `embed:""`
+	Text    []string      `arg:"" optional:"" help:"The message or note."`
+	File    string        `placeholder:"FILE" help:"Messages as JSON Lines, CSV, TSV or xlsx, or one a line in a .txt file. - is standard input."`
+	From    string        `placeholder:"SENDER" help:"Sender, where a message names none. Default: cli."`
+	Notes   bool          `aliases:"note" help:"Send notes. --file is then ${note_file}"`
+	Patient string        `placeholder:"ID" help:"Patient, where a note names none. It implies --notes."`
+	Config  string        `placeholder:"FILE" env:"KWANZA_CONFIG" help:"Policy file, for the FHIR server that holds attachments."`
+	RunID   string        `name:"run" placeholder:"NAME" help:"Ask for fresh results, for messages that were sent before."`
+	Wait    time.Duration `default:"5s" help:"How long to wait for the result of TEXT."`
+	JSON    bool          `name:"json" help:"Print that result as JSON."`
+	Table   tableFlags    `embed:""`
+	Client  clientFlags   `embed:""`
 }
 
 func (c *sendCommand) Run(ctx context.Context) error {
@@ -37,6 +40,9 @@ func (c *sendCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer b.Close()
+	if c.Notes || c.Patient != "" {
+		return c.sendNotes(ctx, b)
+	}
 	if c.File != "" {
 		return c.sendFile(ctx, b)
 	}
@@ -47,7 +53,7 @@ func (c *sendCommand) Run(ctx context.Context) error {
 	}
 	waiting, cancel := context.WithTimeout(ctx, c.Wait)
 	defer cancel()
-	for data, err := range b.Results(waiting, broker.ResultFilter("", 0, message.Key("")), broker.FromStart, true) {
+	for data, err := range b.Results(waiting, broker.Messages.Filter("", 0, message.Key("")), broker.FromStart, true) {
 		if err == nil {
 			return printStored(data, c.JSON)
 		}
@@ -71,4 +77,55 @@ func (c *sendCommand) sendFile(ctx context.Context, b *broker.Broker) error {
 func (c *sendCommand) complete(message triage.Message) triage.Message {
 	message.From, message.Run = cmp.Or(message.From, triage.Scalar(c.From), defaultSender), cmp.Or(triage.Scalar(c.RunID), message.Run)
 	return message
+}
+
+func (c *sendCommand) sendNotes(ctx context.Context, b *broker.Broker) error {
+	if c.File == "" {
+		return c.sendNote(ctx, b)
+	}
+	server, err := fhirServer(c.Config)
+	if err != nil {
+		return err
+	}
+	notes, dead := 0, 0
+	fitted := func(yield func(triage.Delivery, error) bool) {
+		for delivery, err := range noteFile(ctx, c.File, c.Patient, server) {
+			for i, note := range delivery.Notes {
+				delivery.Notes[i].Run = cmp.Or(triage.Scalar(c.RunID), note.Run)
+			}
+			if !yield(b.Fitted(delivery), err) {
+				return
+			}
+		}
+	}
+	err = inBatches(fitted, func(delivery triage.Delivery) error {
+		err := b.Accept(ctx, delivery)
+		if err == nil {
+			notes, dead = notes+len(delivery.Notes), dead+len(delivery.Unreadable)
+		}
+		return err
+	})
+	fmt.Fprintf(os.Stderr, "%d notes accepted, and %d dead letters.\n", notes, dead)
+	return err
+}
+
+func (c *sendCommand) sendNote(ctx context.Context, b *broker.Broker) error {
+	delivery, err := textNote(strings.Join(c.Text, " "), c.Patient)
+	if err != nil {
+		return err
+	}
+	note := &delivery.Notes[0]
+	note.ID = triage.Scalar(rand.Text())
+	if err := b.Accept(ctx, delivery); err != nil {
+		return err
+	}
+	waiting, cancel := context.WithTimeout(ctx, c.Wait)
+	defer cancel()
+	for result, err := range b.Enriched(waiting, broker.Notes.Filter("", 0, note.Key("")), broker.FromStart, true) {
+		if err == nil {
+			return noteFormat{JSON: c.JSON}.print(os.Stdout, result)
+		}
+	}
+	fmt.Fprintf(os.Stderr, "Accepted as %s. It has no result yet; `kwanza tail --notes` will show it.\n", note.Key(""))
+	return nil
 }

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 
 	"kwanza/consumer/broker"
@@ -10,13 +12,22 @@ import (
 
 type serveCommand struct {
 	Engine     engineFlags `embed:""`
-	Data       string      `default:"kwanza-data" env:"KWANZA_DATA" placeholder:"DIR" help:"Where the embedded server keeps its streams. Default: ${default}."`
-	Listen     string      `default:"127.0.0.1:8080" env:"KWANZA_LISTEN" placeholder:"ADDR" help:"Address of /metrics, /healthz and /readyz. Default: ${default}."`
+	Data       string      `default:"kwanza-data" env:"KWANZA_DATA" placeholder:"DIR" help:"Where the embedded server keeps its streams and the index of findings. Default: ${default}."`
+	Listen     string      `default:"127.0.0.1:8080" env:"KWANZA_LISTEN" placeholder:"ADDR" help:"Address of /fhir, /metrics, /healthz and /readyz. Default: ${default}."`
 	HTTPToken  string      `name:"http-token" env:"KWANZA_HTTP_TOKEN" placeholder:"TOKEN" help:"Bearer token for those, required beyond loopback."`
 	NATSListen string      `name:"nats-listen" default:"127.0.0.1:4222" env:"KWANZA_NATS_LISTEN" placeholder:"ADDR" help:"Address of the embedded server. Default: ${default}."`
 	NATS       string      `name:"nats" env:"KWANZA_NATS" placeholder:"URL" help:"Use this server or cluster, and embed none."`
 	Replicas   int         `placeholder:"N" help:"Copies of each stream. Default: 3 on a cluster, otherwise 1."`
 	Access     accessFlags `embed:""`
+	Database   string      `env:"KWANZA_DATABASE" placeholder:"URL_OR_FILE" help:"Index findings at this postgres:// URL or in this SQLite file. Default: in --data, but nowhere with --nats."`
+	MLLP       mllpFlags   `embed:""`
+}
+
+type mllpFlags struct {
+	Listen      string `name:"mllp-listen" env:"KWANZA_MLLP_LISTEN" placeholder:"ADDR" help:"Take HL7 v2 here, such as 127.0.0.1:2575."`
+	Certificate string `name:"mllp-cert" env:"KWANZA_MLLP_CERT" placeholder:"FILE" help:"TLS certificate for that, required beyond loopback."`
+	Key         string `name:"mllp-key" env:"KWANZA_MLLP_KEY" placeholder:"FILE" help:"That certificate's key."`
+	CA          string `name:"mllp-ca" env:"KWANZA_MLLP_CA" placeholder:"FILE" help:"Authority that signed the senders' certificates."`
 }
 
 func (c *serveCommand) Run(ctx context.Context, log *slog.Logger) error {
@@ -25,9 +36,19 @@ func (c *serveCommand) Run(ctx context.Context, log *slog.Logger) error {
 		return err
 	}
 	defer engine.Close()
+	notes, err := notesBeside(ctx, engine, log)
+	switch {
+	case err != nil:
+		return err
+	case notes != nil:
+		defer notes.Close()
+	case c.MLLP.Listen != "":
+		return errors.New("--mllp-listen takes notes, which the policy has switched off")
+	}
 	s, err := server.Open(ctx, engine, server.Options{
 		NATS: c.NATS, Data: c.Data, NATSListen: c.NATSListen, Access: broker.Access(c.Access),
 		Replicas: c.Replicas, Listen: c.Listen, HTTPToken: c.HTTPToken, Log: log,
+		Notes: server.NoteOptions{Engine: notes, Database: c.Database, MLLP: server.MLLPOptions(c.MLLP)},
 	})
 	if err != nil {
 		return err
@@ -37,8 +58,11 @@ func (c *serveCommand) Run(ctx context.Context, log *slog.Logger) error {
 		log.Warn("the policy makes no intent or phrase urgent", "policy", engine.Config.Path)
 	}
 	defer s.Start(ctx)()
+	if notes != nil {
+		log.Info("taking notes", "mllp", cmp.Or(s.MLLP, "off"), "model", notes.Model.ID(), "policy", notes.Policy.ID)
+	}
 	log.Info("serving", "nats", s.Streams.URL(), "http", s.HTTP, "model", engine.Model.Card().ID, "policy", engine.Config.Policy().ID)
 	err = s.Streams.Watch(ctx)
-	log.Info("finishing the messages in hand")
+	log.Info("finishing the events in hand")
 	return err
 }

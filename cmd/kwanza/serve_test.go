@@ -131,7 +131,7 @@ func TestADeadLetterCanBeListedMendedAndResent(t *testing.T) {
 	u.env = append(u.env, "KWANZA_NATS="+s.nats)
 	const broken = `{"from":"a","body":"my card was stolen"}`
 	publish(t, connect(t, s.nats), broken)
-	s.awaitMetric("kwanza_dead_letters_total 1")
+	s.awaitMetric(`kwanza_dead_letters_total{kind="sms"} 1`)
 	assert.Contains(t, u.fail("dead", "resend", "--all"), `still undecodable: "text" is missing`)
 
 	key, cause, _ := strings.Cut(u.run("dead"), " ")
@@ -161,7 +161,7 @@ func TestTelemetryContinuesTheTraceAndNamesNobody(t *testing.T) {
 	}})
 	require.NoError(t, err)
 	publish(t, js, event[:len(event)-1])
-	s.awaitMetric(`kwanza_results_total{decided_by="encoder",queue="security",urgency="emergency"} 1`)
+	s.awaitMetric(`kwanza_results_total{decided_by="encoder",kind="sms",queue="security",urgency="emergency"} 1`)
 	s.awaitIdle()
 
 	_, visible := s.get("/metrics", "")

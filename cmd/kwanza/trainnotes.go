@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -47,12 +48,14 @@ func readNotes(paths []string, relations string) ([]dataset.Document, error) {
 	printRejections(corpus.Rejected)
 	fmt.Fprintf(os.Stderr, "%s: %d notes used, and %d notes or labels rejected.\n", strings.Join(paths, ", "), len(corpus.Documents), len(corpus.Rejected))
 	for i, document := range corpus.Documents {
-		corpus.Documents[i].Relations = slices.DeleteFunc(document.Relations, func(r triage.Relation) bool {
-			matched, _ := path.Match(relations, r.Type)
-			return !matched && relations != "*"
-		})
+		corpus.Documents[i].Relations = slices.DeleteFunc(document.Relations, func(r triage.Relation) bool { return !matches(relations, r.Type) })
 	}
 	return corpus.Documents, nil
+}
+
+func matches(pattern, label string) bool {
+	matched, _ := path.Match(pattern, label)
+	return matched || pattern == "*"
 }
 
 type trainNotesCommand struct {
@@ -66,7 +69,7 @@ type trainNotesCommand struct {
 
 func (c *trainNotesCommand) Run(ctx context.Context) error {
 	if len(c.Lesson.Terminology) > 0 && !c.Recipe.Augment {
-		return fmt.Errorf("--terminology is for --recipe augment; for codes, name it under notes in the policy")
+		return errors.New("--terminology is for --recipe augment; for codes, name it under notes in the policy")
 	}
 	options, err := c.Lesson.options(ctx)
 	if err != nil {

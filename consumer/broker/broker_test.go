@@ -47,7 +47,7 @@ func results(t *testing.T, b *Broker, filter string, back uint64) (all []string)
 }
 
 func result(queue, key string) Record {
-	return ResultRecord(queue, triage.Normal, key, []byte(key), Origin{})
+	return Messages.ResultRecord(queue, triage.Normal, key, Origin{}, []byte(key))
 }
 
 func TestAKeyIsStoredOnceWhateverItsQueueAndBatch(t *testing.T) {
@@ -93,12 +93,12 @@ func TestRivalReplicasStoreEachKeyOnce(t *testing.T) {
 
 func TestResultsAreReadByQueueAndFromTheEnd(t *testing.T) {
 	s := prepare(t, triage.DefaultRetention)
-	assert.Empty(t, results(t, s.Broker, ResultFilter("", 0, ""), 10))
+	assert.Empty(t, results(t, s.Broker, Messages.Filter("", 0, ""), 10))
 	_, err := s.Store(t.Context(), []Record{result("a", "1"), result("b", "2"), result("a", "3")})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"1", "3"}, results(t, s.Broker, ResultFilter("a", triage.Normal, ""), FromStart))
-	assert.Equal(t, []string{"2", "3"}, results(t, s.Broker, ResultFilter("", 0, ""), 2))
-	assert.Empty(t, results(t, s.Broker, ResultFilter("a", triage.High, ""), FromStart))
+	assert.Equal(t, []string{"1", "3"}, results(t, s.Broker, Messages.Filter("a", triage.Normal, ""), FromStart))
+	assert.Equal(t, []string{"2", "3"}, results(t, s.Broker, Messages.Filter("", 0, ""), 2))
+	assert.Empty(t, results(t, s.Broker, Messages.Filter("a", triage.High, ""), FromStart))
 }
 
 func TestStreamsKeepTheirEventsAndIdentityThroughARestart(t *testing.T) {
@@ -190,7 +190,7 @@ func TestALimitBeyondTheDiskIsRefusedUnlessItWasGrantedBefore(t *testing.T) {
 	require.ErrorContains(t, err, "there is room for")
 
 	config := s.byName[ResultStream].CachedInfo().Config
-	config.MaxBytes = huge.MaxBytes / 100 * diskPercent[ResultStream]
+	config.MaxBytes = huge.MaxBytes / 100 * Messages.diskPercent[ResultStream]
 	_, err = s.js.UpdateStream(t.Context(), config)
 	require.NoError(t, err)
 	_, err = s.Prepare(t.Context(), huge, 0)

@@ -10,18 +10,16 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-const defaultMaxBytes = 4 << 30
-
-// diskPercent divides Retention.MaxBytes. A result is about four times the size of its message.
-var diskPercent = map[string]int64{MessageStream: 25, ResultStream: 70, DeadStream: 4, attemptStream: 1}
+// A limit of nothing would mean none.
+const leastBytes, defaultMaxBytes = 1 << 20, 4 << 30
 
 func (s *Streams) maxBytes(stream string) int64 {
-	return s.retention.MaxBytes / 100 * diskPercent[stream]
+	return s.retention.MaxBytes / 100 * s.Lane.diskPercent[stream]
 }
 
-// diskBudget keeps the streams within what the disk or the account can hold. What
+// diskBudget keeps a lane within what the disk or the account can hold, beside what is taken. What
 // they were once granted they keep, so that a fuller disk neither stops a restart nor costs history.
-func (b *Broker) diskBudget(ctx context.Context, wanted int64, replicas int) (int64, error) {
+func (b *Broker) diskBudget(ctx context.Context, lane *Lane, wanted, taken int64, replicas int) (int64, error) {
 	account, err := b.js.AccountInfo(ctx)
 	if err != nil {
 		return 0, fmt.Errorf("reach JetStream: %w", err)
@@ -34,16 +32,35 @@ func (b *Broker) diskBudget(ctx context.Context, wanted int64, replicas int) (in
 		room += int64(account.Store)
 	}
 	var granted int64
-	if results, err := b.js.Stream(ctx, ResultStream); err == nil {
-		granted = results.CachedInfo().Config.MaxBytes / diskPercent[ResultStream] * 100
+	if results, err := b.js.Stream(ctx, lane.Results); err == nil {
+		granted = results.CachedInfo().Config.MaxBytes / lane.diskPercent[lane.Results] * 100
 	} else if !errors.Is(err, jetstream.ErrStreamNotFound) {
 		return 0, err
 	}
 	switch {
 	case room <= 0: // no limit is known
 		return cmp.Or(wanted, defaultMaxBytes), nil
-	case wanted > room && wanted/100 > granted/100:
-		return 0, fmt.Errorf("retention.max_bytes is %s, but there is room for %s", humanize.Bytes(uint64(wanted)), humanize.Bytes(uint64(room)))
+	case wanted > room-taken && wanted/100 > granted/100:
+		return 0, fmt.Errorf("%s is %s, but there is room for %s", lane.setting, humanize.Bytes(uint64(wanted)), humanize.Bytes(uint64(max(room-taken, 0))))
 	}
-	return cmp.Or(wanted, min(defaultMaxBytes, max(room/2, granted))), nil
+	return cmp.Or(wanted, min(defaultMaxBytes, max((room-taken)/2, granted, leastBytes))), nil
+}
+
+// CheckDisk fails if the embedded server's disk no longer has what these lanes' streams may still take.
+// Whatever else writes to that disk asks first.
+func CheckDisk(ctx context.Context, lanes ...*Streams) error {
+	if lanes[0].embedded == nil {
+		return nil
+	}
+	free, err := lanes[0].embedded.freeBytes()
+	for _, s := range lanes {
+		for stream := range s.Lane.diskPercent {
+			state, stateErr := s.state(ctx, stream)
+			free, err = free-max(s.maxBytes(stream)-int64(state.Bytes), 0), cmp.Or(err, stateErr)
+		}
+	}
+	if err == nil && free < 0 {
+		return errors.New("what is left of the disk is kept for the streams; free some, lower max_bytes, or give --database")
+	}
+	return err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,61 +18,77 @@ import (
 // ErrStillDead refuses to resend a letter that cannot be decoded.
 var ErrStillDead = errors.New("still undecodable")
 
-// DeadLetter is an event that could not be decoded.
+// DeadLetter is an event that could not be decoded, or a document from an EHR that could not be read.
 type DeadLetter struct {
-	Key   string    `json:"key"`
+	Key string `json:"key"`
+	// Kind is sms, note, fhir or hl7.
 	Kind  string    `json:"kind"`
 	Time  time.Time `json:"time"`
 	Cause string    `json:"cause"`
 	// Data is the event as it was received.
 	Data     []byte `json:"data"`
+	lane     *Lane
 	sequence uint64
 }
 
-// DeadLetters yields the dead letters that there are now, oldest first.
+// DeadLetters yields the dead letters that there are now: those of messages and then those of notes, oldest first.
 func (b *Broker) DeadLetters(ctx context.Context) iter.Seq2[DeadLetter, error] {
 	return func(yield func(DeadLetter, error) bool) {
-		for event, err := range b.read(ctx, DeadStream, jetstream.OrderedConsumerConfig{}, false) {
-			if err != nil {
-				yield(DeadLetter{}, err)
-				return
-			}
-			kind, key, _ := strings.Cut(strings.TrimPrefix(event.Subject(), deadPrefix), ".")
-			letter := DeadLetter{key, kind, event.Timestamp.UTC(), event.Headers().Get(causeHeader), event.Data(), event.Sequence.Stream}
-			if !yield(letter, nil) {
-				return
+		for _, lane := range []*Lane{Messages, Notes} {
+			for event, err := range b.read(ctx, lane.Dead, jetstream.OrderedConsumerConfig{FilterSubjects: []string{deadPrefix + ">"}}, false) {
+				var parts [][]byte
+				if err == nil {
+					parts, err = b.partsOf(ctx, event)
+				}
+				if err != nil {
+					if lane == Messages || !errors.Is(err, errNoStream) { // notes may be switched off
+						yield(DeadLetter{}, err)
+					}
+					return
+				}
+				kind, key, _ := strings.Cut(strings.TrimPrefix(event.Subject(), deadPrefix), ".")
+				if !yield(DeadLetter{key, kind, event.Timestamp.UTC(), event.Headers().Get(causeHeader), slices.Concat(parts...), lane, event.Sequence.Stream}, nil) {
+					return
+				}
 			}
 		}
 	}
 }
 
-// Resend publishes a dead letter's Data as a new event, and removes the letter.
+// Resend publishes the Data of a dead message or note as a new event, and removes the letter.
 func (b *Broker) Resend(ctx context.Context, letter DeadLetter) error {
 	// Otherwise it would only die again, and a slip in the mending would replace the only copy.
-	if _, err := triage.DecodeMessage(letter.Data); err != nil {
+	_, err := triage.DecodeMessage(letter.Data)
+	if letter.lane == Notes {
+		_, err = triage.DecodeNote(letter.Data)
+	}
+	if err != nil {
 		return fmt.Errorf("%s is %w: %w", letter.Key, ErrStillDead, err)
 	}
 	// Publish first: a crash before the removal leaves a spare letter, but loses nothing.
-	if err := b.Requeue(ctx, [][]byte{letter.Data}); err != nil {
+	if err := b.Requeue(ctx, letter.lane, [][]byte{letter.Data}); err != nil {
 		return fmt.Errorf("resend %s: %w", letter.Key, explain(err))
 	}
 	return b.Drop(ctx, letter)
 }
 
 // Requeue publishes events again as they were received, at most MaxBatch.
-func (b *Broker) Requeue(ctx context.Context, events [][]byte) error {
+func (b *Broker) Requeue(ctx context.Context, lane *Lane, events [][]byte) error {
 	batch := make([]*nats.Msg, len(events))
 	for i, data := range events {
-		batch[i] = &nats.Msg{Subject: MessageSubject, Data: data}
+		batch[i] = &nats.Msg{Subject: lane.Subject, Data: data}
 	}
 	return b.publish(ctx, batch)
 }
 
 // Drop removes a dead letter for good.
 func (b *Broker) Drop(ctx context.Context, letter DeadLetter) error {
-	stream, err := b.js.Stream(ctx, DeadStream)
+	stream, err := b.js.Stream(ctx, letter.lane.Dead)
 	if err != nil {
 		return explain(err)
 	}
-	return stream.DeleteMsg(ctx, letter.sequence)
+	if err := stream.DeleteMsg(ctx, letter.sequence); err != nil || letter.lane == Messages {
+		return err
+	}
+	return stream.Purge(ctx, jetstream.WithPurgeSubject(deadPartPrefix+letter.Key+".*"))
 }

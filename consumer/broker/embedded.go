@@ -17,6 +17,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+
+	"kwanza/triage"
 )
 
 type embedded struct {
@@ -67,6 +69,7 @@ func Embed(dir, listen string, access Access, log *slog.Logger) (*Broker, error)
 func serverOptions(dir, listen string, access Access) (*server.Options, error) {
 	options := &server.Options{
 		JetStream: true, StoreDir: dir, NoSigs: true, DontListen: listen == "", Authorization: access.Token,
+		MaxPayload: triage.MaxNoteBytes + headerRoom,
 		// By default the server acknowledges first, and syncs up to two minutes later.
 		SyncAlways: true,
 		// Each stream has its own limit. The server's would tear batches, and shut streams out of a fuller disk.

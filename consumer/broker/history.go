@@ -53,7 +53,7 @@ var errMadeAnew = errors.New("the message stream was made anew")
 // Unfinished yields the messages from the oldest that triage has not finished, and then each new one. It ends only with an error.
 func (s *Streams) Unfinished(ctx context.Context) iter.Seq2[Stored, error] {
 	return func(yield func(Stored, error) bool) {
-		stream, err := s.js.Stream(ctx, MessageStream)
+		stream, err := s.js.Stream(ctx, s.Lane.Inputs)
 		progress, progressErr := s.Progress(ctx)
 		if err = cmp.Or(err, progressErr); err != nil {
 			yield(Stored{}, err)
@@ -68,7 +68,7 @@ func (s *Streams) Unfinished(ctx context.Context) iter.Seq2[Stored, error] {
 
 		config := jetstream.OrderedConsumerConfig{DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: progress.Finished + 1}
 		config.MaxResetAttempts = 1 // the library's own retries heed no context, and would hang a shutdown
-		for event, err := range s.read(ctx, MessageStream, config, true) {
+		for event, err := range s.read(ctx, s.Lane.Inputs, config, true) {
 			if !yield(event, cmp.Or(context.Cause(ctx), err)) {
 				return
 			}
@@ -83,7 +83,7 @@ func (s *Streams) awaitAnew(ctx context.Context, identity string) error {
 			return ctx.Err()
 		case <-time.After(time.Second):
 		}
-		if stream, err := s.js.Stream(ctx, MessageStream); err == nil && stream.CachedInfo().Config.Metadata[identityKey] != identity {
+		if stream, err := s.js.Stream(ctx, s.Lane.Inputs); err == nil && stream.CachedInfo().Config.Metadata[identityKey] != identity {
 			return errMadeAnew
 		}
 	}
@@ -92,13 +92,25 @@ func (s *Streams) awaitAnew(ctx context.Context, identity string) error {
 // FromStart makes Results go back as far as there are any.
 const FromStart = ^uint64(0)
 
-// Results yields the JSON of results under a [ResultFilter], starting back
+// Results yields the JSON of messages' results under a [Lane.Filter], starting back
 // results from the end of the stream. If follow is set it waits for more until ctx ends.
 func (b *Broker) Results(ctx context.Context, filter string, back uint64, follow bool) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		stream, err := b.js.Stream(ctx, ResultStream)
+		for event, err := range b.latest(ctx, ResultStream, filter, back, follow) {
+			if err != nil {
+				yield(nil, err)
+			} else if !yield(event.Data(), nil) {
+				return
+			}
+		}
+	}
+}
+
+func (b *Broker) latest(ctx context.Context, name, filter string, back uint64, follow bool) iter.Seq2[Stored, error] {
+	return func(yield func(Stored, error) bool) {
+		stream, err := b.js.Stream(ctx, name)
 		if err != nil {
-			yield(nil, explain(err))
+			yield(Stored{}, explain(err))
 			return
 		}
 		last := stream.CachedInfo().State.LastSeq
@@ -106,12 +118,8 @@ func (b *Broker) Results(ctx context.Context, filter string, back uint64, follow
 			FilterSubjects: []string{filter},
 			DeliverPolicy:  jetstream.DeliverByStartSequencePolicy, OptStartSeq: last - min(back, last) + 1,
 		}
-		for event, err := range b.read(ctx, ResultStream, config, follow) {
-			if errors.Is(err, context.Canceled) {
-				return
-			} else if err != nil {
-				yield(nil, err)
-			} else if !yield(event.Data(), nil) {
+		for event, err := range b.read(ctx, name, config, follow) {
+			if errors.Is(err, context.Canceled) || !yield(event, err) {
 				return
 			}
 		}

@@ -38,7 +38,7 @@ func (s *Streams) RunJanitor(ctx context.Context, log *slog.Logger) {
 func (s *Streams) Sweep(ctx context.Context, now time.Time) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	triage, err := s.Progress(ctx)
+	progress, err := s.Progress(ctx)
 	if err != nil {
 		return err
 	}
@@ -48,62 +48,63 @@ func (s *Streams) Sweep(ctx context.Context, now time.Time) error {
 	// delivered again. So its message must be finished, and must go first.
 	read, readerErr := s.readByAll(ctx)
 	var theirMessages uint64
-	lastResult, err := s.expendable(ctx, ResultStream, cutoff, read, func(result Stored) bool {
+	lastResult, err := s.expendable(ctx, s.Lane.Results, cutoff, read, func(result Stored) bool {
 		origin := parseOrigin(result.Headers().Get(originHeader))
 		if origin.Stream != s.Identity {
 			return true
 		}
-		if origin.Sequence <= triage.Finished {
+		if origin.Sequence <= progress.Finished {
 			theirMessages = max(theirMessages, origin.Sequence)
 			return true
 		}
-		return origin.Sequence > triage.Delivered && s.withdraw(ctx, origin.Sequence)
+		return origin.Sequence > progress.Delivered && s.withdraw(ctx, origin.Sequence)
 	})
 	if err != nil {
 		return err
 	}
-	lastMessage, err := s.expendable(ctx, MessageStream, cutoff, triage.Finished, func(Stored) bool { return true })
+	lastMessage, err := s.expendable(ctx, s.Lane.Inputs, cutoff, progress.Finished, func(Stored) bool { return true })
 	if err != nil {
 		return err
 	}
-	if err := s.purge(ctx, MessageStream, max(lastMessage, theirMessages)); err != nil {
+	if err := s.purge(ctx, s.Lane.Inputs, max(lastMessage, theirMessages)); err != nil {
 		return err
 	}
-	if err := s.purge(ctx, ResultStream, lastResult); err != nil {
+	if err := s.purge(ctx, s.Lane.Results, lastResult); err != nil {
 		return err
 	}
 	if lastResult == 0 {
-		if err := s.sweepAround(ctx, read, triage.Finished); err != nil {
+		if err := s.sweepAround(ctx, read, progress.Finished); err != nil {
 			return err
 		}
 	}
 
 	// Nobody has read a dead letter, so it gives way to age alone.
-	lastLetter, err := s.expendable(ctx, DeadStream, cutoff, ^uint64(0), func(letter Stored) bool { return letter.Timestamp.Before(cutoff) })
-	return errors.Join(readerErr, err, s.purge(ctx, DeadStream, lastLetter))
+	lastLetter, err := s.expendable(ctx, s.Lane.Dead, cutoff, ^uint64(0), func(letter Stored) bool { return letter.Timestamp.Before(cutoff) })
+	return errors.Join(readerErr, err, s.purge(ctx, s.Lane.Dead, lastLetter))
 }
 
 // withdraw removes a message whose result was stored ahead of its turn, and reports whether nobody
 // can be holding it. Such a result would otherwise keep all later ones until the backlog was gone.
 func (s *Streams) withdraw(ctx context.Context, sequence uint64) bool {
-	_ = s.byName[MessageStream].DeleteMsg(ctx, sequence) // an earlier sweep may have
+	_ = s.byName[s.Lane.Inputs].DeleteMsg(ctx, sequence) // an earlier sweep may have
 	if !s.removed(ctx, sequence) {
 		return false
 	}
-	triage, err := s.Progress(ctx)
-	return err == nil && sequence > triage.Delivered
+	progress, err := s.Progress(ctx)
+	return err == nil && sequence > progress.Delivered
 }
 
 // sweepAround makes room in a result stream whose first result must stay, since its message is in a worker's
 // hands. That worker may itself be waiting for room. Removing one by one is slow, so this frees only a few batches.
+// Notes are not read ahead, so none of their results is so far before its turn.
 func (s *Streams) sweepAround(ctx context.Context, read, finished uint64) error {
-	state, err := s.state(ctx, ResultStream)
-	if err != nil || state.FirstSeq > read || float64(state.Bytes) <= fullShare*float64(s.maxBytes(ResultStream)) {
+	state, err := s.state(ctx, s.Lane.Results)
+	if err != nil || s.Lane != Messages || state.FirstSeq > read || float64(state.Bytes) <= fullShare*float64(s.maxBytes(s.Lane.Results)) {
 		return err
 	}
 	var results []uint64
 	var theirMessages uint64
-	for result, err := range s.read(ctx, ResultStream, jetstream.OrderedConsumerConfig{HeadersOnly: true}, false) {
+	for result, err := range s.read(ctx, s.Lane.Results, jetstream.OrderedConsumerConfig{HeadersOnly: true}, false) {
 		if err != nil {
 			return err
 		}
@@ -114,10 +115,10 @@ func (s *Streams) sweepAround(ctx context.Context, read, finished uint64) error 
 			results, theirMessages = append(results, result.Sequence.Stream), max(theirMessages, origin.Sequence)
 		}
 	}
-	err = s.purge(ctx, MessageStream, theirMessages)
+	err = s.purge(ctx, s.Lane.Inputs, theirMessages)
 	for _, sequence := range results[:min(len(results), 1+int(float64(state.Msgs)*(1-roomyShare)))] {
 		if err == nil {
-			err = s.byName[ResultStream].DeleteMsg(ctx, sequence)
+			err = s.byName[s.Lane.Results].DeleteMsg(ctx, sequence)
 		}
 	}
 	return err
@@ -125,13 +126,13 @@ func (s *Streams) sweepAround(ctx context.Context, read, finished uint64) error 
 
 // readByAll returns the last result that every named reader has finished with.
 func (s *Streams) readByAll(ctx context.Context) (uint64, error) {
-	state, err := s.state(ctx, ResultStream)
+	state, err := s.state(ctx, s.Lane.Results)
 	if err != nil {
 		return 0, err
 	}
 	last := state.LastSeq
 	for _, name := range s.retention.Readers {
-		reader, err := s.progress(ctx, ResultStream, name)
+		reader, err := s.progress(ctx, s.Lane.Results, name)
 		if err != nil { // it may have yet to start, or be misspelled
 			return 0, fmt.Errorf("every result is kept for reader %s: %w", name, err)
 		}
@@ -161,11 +162,13 @@ func (s *Streams) expendable(ctx context.Context, stream string, cutoff time.Tim
 		if err != nil {
 			return 0, err
 		}
-		inTheWay := event.Sequence.Stream < state.FirstSeq+excess
+		inTheWay := event.Sequence.Stream < state.FirstSeq+excess || last == 0 && excess > 0
 		if count++; count > sweepLimit || event.Sequence.Stream > limit || !inTheWay && !event.Timestamp.Before(cutoff) || !allowed(event) {
 			break
 		}
-		last = event.Sequence.Stream
+		if !isPart(event.Subject()) { // parts go with the record that follows them
+			last = event.Sequence.Stream
+		}
 	}
 	return last, nil
 }

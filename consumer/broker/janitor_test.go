@@ -25,12 +25,12 @@ func accept(t *testing.T, s *Streams, messages int) {
 // answer stores results for the next messages, and returns those unacknowledged.
 func answer(t *testing.T, s *Streams, messages int) (held []jetstream.Msg) {
 	for range messages {
-		msg, err := s.Messages.Next()
+		msg, err := s.Events.Next()
 		require.NoError(t, err)
 		metadata, err := msg.Metadata()
 		require.NoError(t, err)
 		origin := Origin{Stream: s.Identity, Sequence: metadata.Sequence.Stream}
-		_, err = s.Store(t.Context(), []Record{ResultRecord("q", triage.Normal, fmt.Sprint(origin.Sequence), msg.Data(), origin)})
+		_, err = s.Store(t.Context(), []Record{Messages.ResultRecord("q", triage.Normal, fmt.Sprint(origin.Sequence), origin, msg.Data())})
 		require.NoError(t, err)
 		held = append(held, msg)
 	}
@@ -61,26 +61,26 @@ func TestAgeRemovesOnlyFinishedWork(t *testing.T) {
 func TestAResultStoredAheadOfItsTurnKeepsNoLaterOne(t *testing.T) {
 	s := prepare(t, triage.DefaultRetention)
 	accept(t, s, 10)
-	_, err := s.Store(t.Context(), []Record{ResultRecord("q", triage.Emergency, "early", nil, Origin{Stream: s.Identity, Sequence: 9})})
+	_, err := s.Store(t.Context(), []Record{Messages.ResultRecord("q", triage.Emergency, "early", Origin{Stream: s.Identity, Sequence: 9}, nil)})
 	require.NoError(t, err)
 	acknowledge(t, answer(t, s, 4)...)
 	assert.Equal(t, [2]int{10, 5}, sweep(t, s, time.Now()))
 	assert.Equal(t, [2]int{5, 0}, sweep(t, s, nextYear), "its message goes with it, and so gets no second result")
 	acknowledge(t, answer(t, s, 5)...)
-	assert.Empty(t, results(t, s.Broker, ResultFilter("", 0, "9"), FromStart))
+	assert.Empty(t, results(t, s.Broker, Messages.Filter("", 0, "9"), FromStart))
 }
 
 func TestAnEarlyResultWhoseMessageIsInHandCannotJamAFullStream(t *testing.T) {
 	s := prepare(t, triage.Retention{MaxAge: time.Hour, MaxEvents: 1e6, MaxBytes: 1e6})
 	accept(t, s, 14)
 	store := func(sequence uint64) error {
-		record := ResultRecord("q", triage.Normal, fmt.Sprint(sequence), make([]byte, 56_000), Origin{Stream: s.Identity, Sequence: sequence})
+		record := Messages.ResultRecord("q", triage.Normal, fmt.Sprint(sequence), Origin{Stream: s.Identity, Sequence: sequence}, make([]byte, 56_000))
 		_, err := s.Store(t.Context(), []Record{record})
 		return err
 	}
 	require.NoError(t, store(14))
 	for sequence := uint64(1); sequence <= 14; sequence++ {
-		msg, err := s.Messages.Next()
+		msg, err := s.Events.Next()
 		require.NoError(t, err)
 		if sequence <= 11 {
 			require.NoError(t, store(sequence))
@@ -90,7 +90,7 @@ func TestAnEarlyResultWhoseMessageIsInHandCannotJamAFullStream(t *testing.T) {
 	require.ErrorContains(t, store(12), "maximum bytes exceeded")
 	sweep(t, s, time.Now())
 	assert.NoError(t, errors.Join(store(12), store(13)))
-	assert.Len(t, results(t, s.Broker, ResultFilter("", 0, "14"), FromStart), 1)
+	assert.Len(t, results(t, s.Broker, Messages.Filter("", 0, "14"), FromStart), 1)
 }
 
 func TestTheCountLimitRemovesTheOldestFinishedWork(t *testing.T) {
@@ -99,7 +99,7 @@ func TestTheCountLimitRemovesTheOldestFinishedWork(t *testing.T) {
 	assert.Equal(t, [2]int{10, 0}, sweep(t, s, time.Now()))
 	acknowledge(t, answer(t, s, 10)...)
 	assert.Equal(t, [2]int{3, 3}, sweep(t, s, time.Now()))
-	assert.Len(t, results(t, s.Broker, ResultFilter("", 0, "10"), FromStart), 1)
+	assert.Len(t, results(t, s.Broker, Messages.Filter("", 0, "10"), FromStart), 1)
 }
 
 func TestAFullStreamRefusesUntilItsWorkIsFinished(t *testing.T) {
@@ -143,7 +143,7 @@ func TestANamedReaderMayBeAPushConsumer(t *testing.T) {
 func TestDeadLettersGiveWayToAgeAlone(t *testing.T) {
 	s := prepare(t, triage.Retention{MaxAge: time.Hour, MaxEvents: 1})
 	cause := errors.New("broken")
-	_, err := s.Store(t.Context(), []Record{DeadRecord(nil, cause, Origin{Sequence: 1}), DeadRecord(nil, cause, Origin{Sequence: 2})})
+	_, err := s.Store(t.Context(), []Record{s.DeadRecord(nil, cause, Origin{Sequence: 1}), s.DeadRecord(nil, cause, Origin{Sequence: 2})})
 	require.NoError(t, err)
 	sweep(t, s, time.Now())
 	assert.Equal(t, 2, count(t, s, DeadStream))

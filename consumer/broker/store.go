@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -20,39 +21,79 @@ const MaxBatch = 1000
 type Record struct {
 	*nats.Msg
 	stream string
+	// earlier are the parts before this one.
+	earlier []Record
 }
 
-// ResultRecord addresses a result.
-func ResultRecord(queue string, urgency triage.Urgency, key string, data []byte, origin Origin) Record {
+// ResultRecord addresses a result, in one part or several.
+func (l *Lane) ResultRecord(queue string, urgency triage.Urgency, key string, origin Origin, parts ...[]byte) Record {
 	// The guard spans all queues and urgencies: a second try may run under another model or policy.
-	return newRecord(ResultStream, ResultFilter(queue, urgency, key), ResultFilter("", 0, key), data, origin)
+	return newRecord(l.Results, l.Filter(queue, urgency, key), l.Filter("", 0, key), origin, parts...)
 }
 
-// DeadRecord addresses a message that could not be decoded. cause must quote nothing from it.
-func DeadRecord(data []byte, cause error, origin Origin) Record {
-	subject := deadPrefix + "sms." + triage.Message{}.Key(origin.Place())
-	record := newRecord(DeadStream, subject, subject, data, origin)
-	record.Header.Set(causeHeader, cause.Error())
+// DeadRecord addresses an event that could not be decoded. cause must quote nothing from it.
+func (s *Streams) DeadRecord(data []byte, cause error, origin Origin) Record {
+	return s.deadRecord(s.Lane, s.Lane.Kind, triage.Message{}.Key(origin.Place()), data, cause, origin)
+}
+
+func (b *Broker) deadRecord(lane *Lane, kind, key string, data []byte, cause error, origin Origin) Record {
+	const longestCause = 1 << 10
+	subject, parts := deadPrefix+kind+"."+key, [][]byte{data}
+	if len(data) > b.PartBytes() {
+		parts = slices.Collect(slices.Chunk(data, b.PartBytes()))
+	}
+	record := newRecord(lane.Dead, subject, subject, origin, parts...)
+	record.Header.Set(causeHeader, cause.Error()[:min(len(cause.Error()), longestCause)])
 	return record
 }
 
-func newRecord(stream, subject, guard string, data []byte, origin Origin) Record {
-	return Record{stream: stream, Msg: &nats.Msg{Subject: subject, Data: data, Header: nats.Header{
+func newRecord(stream, subject, guard string, origin Origin, parts ...[]byte) Record {
+	record := Record{stream: stream, Msg: &nats.Msg{Subject: subject, Data: parts[len(parts)-1], Header: nats.Header{
 		jetstream.ExpectedLastSubjSeqHeader:     {"0"},
 		jetstream.ExpectedLastSubjSeqSubjHeader: {guard},
 		originHeader:                            {origin.String()},
 	}}}
+	for i, part := range parts[:len(parts)-1] {
+		own := partSubject(stream, keyIn(subject), i+1)
+		record.earlier = append(record.earlier, newRecord(stream, own, own, origin, part))
+		record.Header.Set(partsHeader, strconv.Itoa(len(parts)))
+	}
+	return record
 }
-
-// Dead reports whether the record is a dead letter.
-func (r Record) Dead() bool { return r.stream == DeadStream }
 
 func (r Record) guard() string { return r.Header.Get(jetstream.ExpectedLastSubjSeqSubjHeader) }
 
 // Store makes sure that each record's key has exactly one record on disk, and
 // returns those that it added. They must be all results or all dead letters,
 // and at most MaxBatch. After an error, call it again: nothing is stored twice.
-func (s *Streams) Store(ctx context.Context, records []Record) ([]Record, error) {
+func (b *Broker) Store(ctx context.Context, records []Record) (added []Record, _ error) {
+	for _, batch := range inBatches(records) {
+		some, err := b.storeBatch(ctx, batch)
+		if err != nil {
+			return nil, err
+		}
+		added = append(added, some...)
+	}
+	return added, nil
+}
+
+// batchBytes keeps a batch within the room that the janitor leaves, and the time that the server allows.
+const batchBytes = 8 << 20
+
+// inBatches gives a record with parts a batch of its own, which keeps them together.
+func inBatches(records []Record) (batches [][]Record) {
+	room := 0
+	for _, record := range records {
+		if room -= len(record.Data); room > 0 && record.earlier == nil {
+			batches[len(batches)-1] = append(batches[len(batches)-1], record)
+		} else if batches, room = append(batches, append(slices.Clone(record.earlier), record)), batchBytes-len(record.Data); record.earlier != nil {
+			room = 0
+		}
+	}
+	return batches
+}
+
+func (b *Broker) storeBatch(ctx context.Context, records []Record) ([]Record, error) {
 	seen := map[string]bool{}
 	records = slices.DeleteFunc(slices.Clone(records), func(r Record) bool {
 		repeated := seen[r.guard()]
@@ -64,11 +105,11 @@ func (s *Streams) Store(ctx context.Context, records []Record) ([]Record, error)
 		for i, record := range records {
 			batch[i] = record.Msg
 		}
-		refusal := s.publish(ctx, batch)
+		refusal := b.publish(ctx, batch)
 		if !guardRefused(refusal) {
 			return records, refusal
 		}
-		missing, err := s.withoutStored(ctx, records)
+		missing, err := b.withoutStored(ctx, records)
 		if err != nil {
 			return nil, err
 		}
@@ -96,9 +137,13 @@ func guardRefused(err error) bool {
 		refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequenceConstant)
 }
 
-func (s *Streams) withoutStored(ctx context.Context, records []Record) (missing []Record, err error) {
+func (b *Broker) withoutStored(ctx context.Context, records []Record) (missing []Record, _ error) {
+	stream, err := b.js.Stream(ctx, records[0].stream)
+	if err != nil {
+		return nil, err
+	}
 	for _, record := range records {
-		if stored, err := s.has(ctx, record.stream, record.guard()); err != nil {
+		if stored, err := has(ctx, stream, record.guard()); err != nil {
 			return nil, err
 		} else if !stored {
 			missing = append(missing, record)
@@ -109,19 +154,19 @@ func (s *Streams) withoutStored(ctx context.Context, records []Record) (missing 
 
 // Answered reports whether a message has its result, or had one that retention has removed with it.
 func (s *Streams) Answered(ctx context.Context, key string, sequence uint64) bool {
-	if stored, _ := s.has(ctx, ResultStream, ResultFilter("", 0, key)); stored { // if it cannot tell, the guard will
+	if stored, _ := has(ctx, s.byName[s.Lane.Results], s.Lane.Filter("", 0, key)); stored { // if it cannot tell, the guard will
 		return true
 	}
 	return s.removed(ctx, sequence)
 }
 
 func (s *Streams) removed(ctx context.Context, message uint64) bool {
-	_, err := s.byName[MessageStream].GetMsg(ctx, message)
+	_, err := s.byName[s.Lane.Inputs].GetMsg(ctx, message)
 	return errors.Is(err, jetstream.ErrMsgNotFound)
 }
 
-func (s *Streams) has(ctx context.Context, stream, subject string) (bool, error) {
-	_, err := s.byName[stream].GetLastMsgForSubject(ctx, subject)
+func has(ctx context.Context, stream jetstream.Stream, subject string) (bool, error) {
+	_, err := stream.GetLastMsgForSubject(ctx, subject)
 	if err != nil && !errors.Is(err, jetstream.ErrMsgNotFound) {
 		return false, fmt.Errorf("look up %s: %w", subject, err)
 	}

@@ -6,6 +6,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -31,18 +33,19 @@ const (
 	leastPayload = 4 * triage.MaxMessageBytes
 )
 
-// Streams are kwanza's streams, ready for work.
+// Streams are a lane's streams, ready for work.
 type Streams struct {
 	*Broker
-	// Identity tells the message stream from any earlier one of its name.
+	Lane *Lane
+	// Identity tells the input stream from any earlier one of its name.
 	Identity string
-	// Messages is the durable consumer that all replicas share.
-	Messages  jetstream.Consumer
+	// Events is the durable consumer that all replicas share.
+	Events    jetstream.Consumer
 	retention triage.Retention
 	byName    map[string]jetstream.Stream
 }
 
-// Prepare creates the streams, or brings them up to date. replicas is the
+// Prepare creates the streams of messages, or brings them up to date. replicas is the
 // number of copies; zero keeps what a stream has, and gives a new one three on a cluster.
 func (b *Broker) Prepare(ctx context.Context, retention triage.Retention, replicas int) (_ *Streams, err error) {
 	if version := b.js.Conn().ConnectedServerVersion(); semver.Compare(semver.MajorMinor("v"+version), "v"+oldestServer) < 0 {
@@ -51,39 +54,51 @@ func (b *Broker) Prepare(ctx context.Context, retention triage.Retention, replic
 	if limit := b.js.Conn().MaxPayload(); limit < leastPayload {
 		return nil, fmt.Errorf("the NATS server's max_payload is %d bytes, and results need %d", limit, leastPayload)
 	}
-	if retention.MaxBytes, err = b.diskBudget(ctx, retention.MaxBytes, cmp.Or(replicas, b.usualReplicas())); err != nil {
-		return nil, err
+	s := &Streams{Broker: b, Lane: Messages, retention: retention, byName: map[string]jetstream.Stream{}}
+	return s, s.prepare(ctx, 0, replicas, jetstream.StreamConfig{Name: attemptStream, Subjects: []string{attemptPrefix + ">"}, MaxAge: 24 * time.Hour})
+}
+
+// PrepareNotes does the same for notes, in the room that the messages leave.
+func (s *Streams) PrepareNotes(ctx context.Context, retention triage.Retention, replicas int) (*Streams, error) {
+	notes := &Streams{Broker: s.Broker, Lane: Notes, retention: retention, byName: maps.Clone(s.byName)}
+	return notes, notes.prepare(ctx, s.retention.MaxBytes, replicas)
+}
+
+func (s *Streams) prepare(ctx context.Context, taken int64, replicas int, configs ...jetstream.StreamConfig) (err error) {
+	lane := s.Lane
+	if s.retention.MaxBytes, err = s.diskBudget(ctx, lane, s.retention.MaxBytes, taken, cmp.Or(replicas, s.usualReplicas())); err != nil {
+		return err
 	}
-	s := &Streams{Broker: b, retention: retention, byName: map[string]jetstream.Stream{}}
 	// Nothing is dropped to make room: a full stream refuses, and the janitor removes what is finished.
-	// Messages come last, so that none is accepted before its result has a place.
-	for _, config := range []jetstream.StreamConfig{
-		{Name: ResultStream, Subjects: []string{resultPrefix + ">"}, Discard: jetstream.DiscardNew},
-		{Name: DeadStream, Subjects: []string{deadPrefix + ">"}, Discard: jetstream.DiscardNew},
-		{Name: attemptStream, Subjects: []string{attemptPrefix + ">"}, MaxAge: 24 * time.Hour},
-		{Name: MessageStream, Subjects: []string{MessageSubject}, Discard: jetstream.DiscardNew, MaxMsgSize: triage.MaxMessageBytes + headerRoom},
-	} {
+	// Inputs come last, so that none is accepted before its result has a place.
+	for _, config := range append(configs, []jetstream.StreamConfig{
+		{Name: lane.Results, Subjects: append([]string{lane.resultPrefix + ">"}, lane.otherResults...), Discard: jetstream.DiscardNew},
+		{Name: lane.Dead, Subjects: append([]string{deadPrefix + lane.Kind + ".>"}, lane.otherDead...), Discard: jetstream.DiscardNew},
+		{Name: lane.Inputs, Subjects: []string{lane.Subject}, Discard: jetstream.DiscardNew, MaxMsgSize: int32(lane.MaxBytes + headerRoom)},
+	}...) {
 		config.MaxBytes, config.Replicas, config.AllowAtomicPublish = s.maxBytes(config.Name), replicas, true
-		if s.byName[config.Name], err = b.ensure(ctx, config); err != nil {
-			return nil, fmt.Errorf("prepare stream %s (see retention.max_bytes and --replicas): %w", config.Name, err)
+		if s.byName[config.Name], err = s.ensure(ctx, config); err != nil {
+			return fmt.Errorf("prepare stream %s (see %s and --replicas): %w", config.Name, lane.setting, err)
 		}
 	}
-	s.Identity = s.byName[MessageStream].CachedInfo().Config.Metadata[identityKey]
-	if s.Messages, err = b.js.CreateOrUpdateConsumer(ctx, MessageStream, triageConsumer); err != nil {
-		return nil, fmt.Errorf("prepare consumer %s: %w", TriageConsumer, err)
+	s.Identity = s.byName[lane.Inputs].CachedInfo().Config.Metadata[identityKey]
+	if s.Events, err = s.js.CreateOrUpdateConsumer(ctx, lane.Inputs, durable(lane.Consumer)); err != nil {
+		return fmt.Errorf("prepare consumer %s: %w", lane.Consumer, err)
 	}
-	return s, nil
+	return nil
 }
 
-var triageConsumer = jetstream.ConsumerConfig{
-	Durable: TriageConsumer, AckPolicy: jetstream.AckExplicitPolicy, AckWait: AckWait,
-	MaxAckPending: -1, // workers bound what they hold, and events that wait for a retry must not stop the rest
+func durable(name string) jetstream.ConsumerConfig {
+	return jetstream.ConsumerConfig{
+		Durable: name, AckPolicy: jetstream.AckExplicitPolicy, AckWait: AckWait,
+		MaxAckPending: -1, // workers bound what they hold, and events that wait for a retry must not stop the rest
+	}
 }
 
-// EnsureConsumer makes the triage consumer again if it was deleted. It then starts
-// from the oldest message, and those that are finished find their results.
+// EnsureConsumer makes the lane's consumer again if it was deleted. It then starts
+// from the oldest event, and those that are finished find their results.
 func (s *Streams) EnsureConsumer(ctx context.Context) error {
-	_, err := s.js.CreateOrUpdateConsumer(ctx, MessageStream, triageConsumer)
+	_, err := s.js.CreateOrUpdateConsumer(ctx, s.Lane.Inputs, durable(s.Lane.Consumer))
 	return err
 }
 
@@ -114,28 +129,28 @@ func (b *Broker) ensure(ctx context.Context, config jetstream.StreamConfig) (jet
 		return nil, fmt.Errorf("it has format %q, and this kwanza knows %q: it was made by a newer kwanza, or by something else", format, streamFormat)
 	}
 	updated := old.Config
-	updated.Replicas = cmp.Or(config.Replicas, updated.Replicas)
+	updated.Subjects, updated.Replicas = config.Subjects, cmp.Or(config.Replicas, updated.Replicas)
 	// A limit below a stream's size would drop its oldest events, finished or not. The janitor shrinks it first.
 	if config.MaxBytes > updated.MaxBytes || float64(old.State.Bytes) <= fullShare*float64(config.MaxBytes) {
 		updated.MaxBytes = config.MaxBytes
 	}
-	if updated.Replicas == old.Config.Replicas && updated.MaxBytes == old.Config.MaxBytes {
+	if updated.Replicas == old.Config.Replicas && updated.MaxBytes == old.Config.MaxBytes && slices.Equal(updated.Subjects, old.Config.Subjects) {
 		return stream, nil
 	}
 	return b.js.UpdateStream(ctx, updated)
 }
 
-// Progress is how far the triage consumer has come.
+// Progress is how far a consumer has come.
 type Progress struct {
-	// Finished is the sequence up to which every message has its result, and Delivered the last one handed out.
+	// Finished is the sequence up to which every event has its result, and Delivered the last one handed out.
 	Finished, Delivered uint64
-	// Waiting counts the messages without a result.
+	// Waiting counts the events without a result.
 	Waiting uint64
 }
 
-// Progress asks the server how far triage has come.
+// Progress asks the server how far the lane's consumer has come.
 func (s *Streams) Progress(ctx context.Context) (Progress, error) {
-	return s.progress(ctx, MessageStream, TriageConsumer)
+	return s.progress(ctx, s.Lane.Inputs, s.Lane.Consumer)
 }
 
 func (s *Streams) progress(ctx context.Context, stream, name string) (Progress, error) {

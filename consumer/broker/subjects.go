@@ -3,13 +3,10 @@
 package broker
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
-
-	"kwanza/triage"
 )
 
 // Streams, and the durable consumer that triages messages.
@@ -17,15 +14,17 @@ const (
 	MessageStream  = "KWANZA_SMS"
 	ResultStream   = "KWANZA_ROUTED"
 	DeadStream     = "KWANZA_DEAD"
+	NoteStream     = "KWANZA_NOTES"
+	EnrichedStream = "KWANZA_ENRICHED"
+	DeadNoteStream = "KWANZA_DEAD_NOTES"
 	attemptStream  = "KWANZA_ATTEMPTS"
 	TriageConsumer = "triage"
 )
 
-// MessageSubject is where messages come in.
-const MessageSubject = "kwanza.in.sms"
+// Where events come in.
+const MessageSubject, NoteSubject = "kwanza.in.sms", "kwanza.in.note"
 
 const (
-	resultPrefix  = "kwanza.routed."
 	deadPrefix    = "kwanza.dead."
 	attemptPrefix = "kwanza.attempt."
 
@@ -33,11 +32,6 @@ const (
 	originHeader = "Kwanza-Origin"
 	causeHeader  = "Kwanza-Cause"
 )
-
-// ResultFilter is the subject of results. An empty part, or no urgency, matches any.
-func ResultFilter(queue string, urgency triage.Urgency, key string) string {
-	return resultPrefix + cmp.Or(queue, "*") + "." + cmp.Or(urgency.String(), "*") + "." + cmp.Or(key, "*")
-}
 
 // Origin is an event's place in a stream.
 type Origin struct {

@@ -32,16 +32,22 @@ func (c Change) states() (during, after string) {
 // Unwritten returns up to limit changes: results that may have been written and are no
 // longer current, and then current ones that are not known to be written. Each comes
 // again until it is marked, behind those tried less often, so one that the EHR refuses
-// holds up no others. Making a change twice must be harmless.
-func (x *Index) Unwritten(ctx context.Context, limit int) ([]Change, error) {
+// holds up no others. Making a change twice must be harmless. The results of the
+// withheld models, by name, are only ever withdrawn.
+func (x *Index) Unwritten(ctx context.Context, limit int, withheld ...string) ([]Change, error) {
 	type row struct {
 		key     string
 		current bool
 	}
+	names := store.Set{}
+	for _, name := range withheld {
+		names[name] = true
+	}
 	rows, err := store.Select(ctx, x.db, func(r *row) []any { return []any{&r.key, &r.current} }, `
 		SELECT key, is_current FROM note_results
 		WHERE in_ehr <> CASE WHEN is_current THEN 'written' ELSE 'absent' END
-		ORDER BY offers, is_current, accepted_at LIMIT $1`, max(limit, 0))
+			AND NOT (is_current AND model IN (SELECT key FROM json_each($2)))
+		ORDER BY offers, is_current, accepted_at LIMIT $1`, max(limit, 0), names)
 	if err != nil {
 		return nil, fmt.Errorf("list unwritten results: %w", err)
 	}

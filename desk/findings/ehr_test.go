@@ -7,6 +7,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kwanza/desk/findings"
+	"kwanza/desk/store"
+	"kwanza/desk/store/storetest"
+	"kwanza/triage"
 )
 
 func unwritten(t *testing.T, index *findings.Index, limit int) []findings.Change {
@@ -83,5 +86,24 @@ func TestRefusedChangeHoldsUpNoOther(t *testing.T) {
 			require.Len(t, changes, 1)
 			assert.Equal(t, want, changes[0].Result.Key)
 		}
+	})
+}
+
+func TestAWithheldModelsResultsAreWithdrawnButNeverWritten(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db *store.DB) {
+		index := findings.NewIndex(db)
+		version := func(number triage.Scalar) *triage.Enriched {
+			return &triage.Enriched{Note: triage.Note{Patient: "p", ID: "n", Version: number}, Key: string(number), Model: "starter@1", Urgency: triage.Low}
+		}
+		require.NoError(t, index.Put(t.Context(), version("1")))
+		changes, err := index.Unwritten(t.Context(), 5)
+		require.NoError(t, err)
+		require.NoError(t, index.MarkWritten(t.Context(), changes[0]))
+
+		require.NoError(t, index.Put(t.Context(), version("2")))
+		changes, err = index.Unwritten(t.Context(), 5, "starter")
+		require.NoError(t, err)
+		require.Len(t, changes, 1)
+		assert.Equal(t, []any{"1", true}, []any{changes[0].Result.Key, changes[0].Withdrawn})
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 
 	"kwanza/desk/store"
 	"kwanza/triage"
@@ -25,6 +26,7 @@ type entry struct {
 	standing
 	note     noteID
 	replaces string
+	model    string
 	day      int
 	body     []byte
 	terms    store.Set
@@ -40,6 +42,7 @@ func entryOf(result *triage.Enriched) (entry, error) {
 		note:     noteID{store.Label(result.Patient), store.Label(result.ID)},
 		day:      dayOf(writtenAt(result)),
 		body:     body,
+		model:    store.Label(strings.Split(result.Model, "@")[0]),
 		terms:    termsOf(result),
 	}
 	if replaces := store.Label(result.Replaces); replaces != e.note.id {
@@ -102,11 +105,11 @@ func (e entry) insert(ctx context.Context, tx *store.Tx) error {
 	standsAlone := e.note.id == "" && e.status != triage.Withdrawn
 	added, err := tx.Exec(ctx, `
 		INSERT INTO note_results (key, patient, note_id, replaces, version, status,
-			written_at, accepted_at, day, text_digest, unread, is_current)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+			written_at, accepted_at, day, text_digest, unread, is_current, model)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 		ON CONFLICT (key) DO NOTHING`,
 		e.key, e.note.patient, e.note.id, e.replaces, e.version, store.Label(e.status),
-		e.writtenAt, e.acceptedAt, e.day, e.textDigest, e.unread, standsAlone)
+		e.writtenAt, e.acceptedAt, e.day, e.textDigest, e.unread, standsAlone, e.model)
 	if err != nil || added == 0 {
 		return err
 	}

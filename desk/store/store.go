@@ -5,6 +5,7 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -50,6 +51,18 @@ func IsURL(source string) bool {
 
 // String names the database, without its password.
 func (db *DB) String() string { return db.name }
+
+// Identity returns a random name that stays with the database for good.
+func (db *DB) Identity(ctx context.Context) (identity string, err error) {
+	err = db.Write(ctx, func(tx *Tx) error {
+		names, err := Column[string](ctx, tx, `
+			INSERT INTO identity (one, name) VALUES (1, $1)
+			ON CONFLICT (one) DO UPDATE SET name = identity.name RETURNING name`, rand.Text()[:12])
+		identity = strings.Join(names, "")
+		return err
+	})
+	return identity, err
+}
 
 // Close waits for running statements, and closes the database.
 func (db *DB) Close() error { return errors.Join(db.readers.Close(), db.writers.Close()) }

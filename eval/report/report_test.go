@@ -17,7 +17,7 @@ func comparison(caption string) report.Page {
 	for i, f1 := range []float64{0.70, 0.71, 0.72, 0.75, 0.77, 0.76} {
 		trials = append(trials, eval.Trial{Entry: []string{"plain", "self"}[i/3], Setting: "batch 32", Dev: f1, Test: map[string]eval.Measures{"": {eval.F1: f1}}})
 	}
-	return report.Comparison("Recipes", []string{caption}, eval.Standings(trials), []report.View{{Title: "As served"}}, []string{eval.F1})
+	return report.Comparison("Recipes", []string{caption}, eval.Standings(trials), []report.View{{Title: "As served", Measures: []string{eval.F1}}})
 }
 
 func ExampleComparison() {

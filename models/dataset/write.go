@@ -13,11 +13,13 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// Sheet is a table for a person to fill in.
+// Sheet is a table for a person to read or fill in.
 type Sheet struct {
-	// Rows begin with the header. The first column is the text and the second its label.
+	// Rows begin with the header.
 	Rows [][]string
-	// Labels are offered in a workbook's second column.
+	// TextColumn is the index of the one that needs room.
+	TextColumn int
+	// Labels, if any, are offered in a workbook's second column.
 	Labels []string
 }
 
@@ -82,19 +84,22 @@ func (s Sheet) writeWorkbook(w io.Writer) error {
 	const messages, labels = ownSheet, "choices"
 	book := excelize.NewFile()
 	defer book.Close()
-	_, err := book.NewSheet(labels)
+	err := book.SetSheetName(book.GetSheetName(0), messages)
 	bold, boldErr := book.NewStyle(&excelize.Style{Font: &excelize.Font{Bold: true}})
 	wrapped, wrappedErr := book.NewStyle(&excelize.Style{Alignment: &excelize.Alignment{WrapText: true, Vertical: "top"}})
-	// The list only suggests, since a message may call for a new label.
-	choices := excelize.NewDataValidation(true)
-	choices.SetSqref(fmt.Sprintf("B2:B%d", max(len(s.Rows), 2)))
-	choices.SetSqrefDropList(fmt.Sprintf("%s!$A$1:$A$%d", labels, max(len(s.Labels), 1)))
+	wide, _ := excelize.ColumnNumberToName(s.TextColumn + 1)
 	err = errors.Join(err, boldErr, wrappedErr,
-		book.SetSheetName(book.GetSheetName(0), messages),
-		book.SetColWidth(messages, "A", "A", 80), book.SetColWidth(messages, "B", "F", 26), book.SetColStyle(messages, "A:F", wrapped),
+		book.SetColWidth(messages, "A", "J", 26), book.SetColWidth(messages, wide, wide, 80), book.SetColStyle(messages, "A:J", wrapped),
 		book.SetRowStyle(messages, 1, 1, bold),
-		book.SetPanes(messages, &excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}),
-		book.AddDataValidation(messages, choices), book.SetSheetCol(labels, "A1", &s.Labels), book.SetSheetVisible(labels, false))
+		book.SetPanes(messages, &excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}))
+	if len(s.Labels) > 0 {
+		// The list only suggests, since a message may call for a new label.
+		choices := excelize.NewDataValidation(true)
+		choices.SetSqref(fmt.Sprintf("B2:B%d", max(len(s.Rows), 2)))
+		choices.SetSqrefDropList(fmt.Sprintf("%s!$A$1:$A$%d", labels, len(s.Labels)))
+		_, sheetErr := book.NewSheet(labels)
+		err = errors.Join(err, sheetErr, book.AddDataValidation(messages, choices), book.SetSheetCol(labels, "A1", &s.Labels), book.SetSheetVisible(labels, false))
+	}
 	for i, row := range s.Rows {
 		err = errors.Join(err, book.SetSheetRow(messages, fmt.Sprint("A", i+1), &row))
 	}

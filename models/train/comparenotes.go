@@ -89,7 +89,7 @@ func tryNotes(ctx context.Context, w *workshop, options NoteOptions, test []data
 		return eval.Trial{}, err
 	}
 	defer model.Close()
-	onTest, err := ScoreNotes(ctx, model, test)
+	onTest, err := ScoreNotes(ctx, model, test, nil)
 	return noteTrial(onDev, onTest), err
 }
 

@@ -15,9 +15,12 @@ import (
 var usualThresholds = heads.Thresholds{Entity: 0.4, Relation: 0.2, Sentiment: 0.5}
 
 // ScoreNotes measures a model on labelled notes. Entities and relations are found as in a live note,
-// and sentiments in each labelled passage as a whole.
-func ScoreNotes(ctx context.Context, model *models.NoteModel, documents []dataset.Document) (eval.NoteScores, error) {
+// and sentiments in each labelled passage as a whole. counts, if not nil, picks the types of relation to score.
+func ScoreNotes(ctx context.Context, model *models.NoteModel, documents []dataset.Document, counts func(relation string) bool) (eval.NoteScores, error) {
 	read, err := readNotes(ctx, model, documents)
+	for i := 0; i < len(read.inTagged) && counts != nil; i++ {
+		read.inTagged[i].Relations = slices.DeleteFunc(read.inTagged[i].Relations, func(r triage.Relation) bool { return !counts(r.Type) })
+	}
 	return read.score(model.Thresholds), err
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kwanza/models/network"
+	"kwanza/triage"
 )
 
 func TestEveryFormOfTheRealEncodersMatchesPyTorch(t *testing.T) {

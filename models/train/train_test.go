@@ -18,6 +18,7 @@ import (
 	"kwanza/models/dataset"
 	"kwanza/models/native"
 	"kwanza/models/network"
+	"kwanza/triage"
 )
 
 // listener records a run's progress.
@@ -169,6 +170,7 @@ func TestTheCalibrationMessagesChooseNothing(t *testing.T) {
 	r, err := newRun(halfLabelled(t, 2, Recipe{Self: true}), nil)
 	require.NoError(t, err)
 	twin := *r
+	twin.job = &twin.Job
 	twin.Out, twin.calibration = filepath.Join(t.TempDir(), "twin"), []dataset.Example{{Text: "zzz", Label: r.intents[0]}}
 	var folders []*models.Folder
 	for _, each := range []*run{r, &twin} {

@@ -2,6 +2,11 @@
 // sections, and what it says of each finding that it mentions. It is pure.
 package prose
 
+import (
+	"fmt"
+	"strings"
+)
+
 // Span is a stretch of text, in Unicode code points. End is exclusive.
 type Span struct {
 	Start int `json:"start"`
@@ -31,6 +36,15 @@ const (
 	Possible   Assertion = "possible"
 	Historical Assertion = "historical"
 )
+
+// ParseAssertion reads an assertion's name, in any case.
+func ParseAssertion(name string) (Assertion, error) {
+	switch assertion := Assertion(strings.ToLower(name)); assertion {
+	case Present, Absent, Possible, Historical:
+		return assertion, nil
+	}
+	return "", fmt.Errorf("unknown assertion %q; use present, absent, possible or historical", name)
+}
 
 // Subject is whose finding it is.
 type Subject string

@@ -2,6 +2,12 @@
 
 -- +goose Up
 
+-- One row, which tells this database from any other that reads the same streams.
+CREATE TABLE identity (
+    one  INTEGER PRIMARY KEY,
+    name TEXT NOT NULL
+);
+
 -- Whoever changes a patient's results locks this row first.
 CREATE TABLE note_patients (
     patient TEXT PRIMARY KEY,
@@ -20,6 +26,7 @@ CREATE TABLE note_results (
     accepted_at BIGINT NOT NULL,  -- nanoseconds since 1970
     day         INTEGER NOT NULL, -- 20240331, where the note was written
     text_digest BYTEA NOT NULL,
+    model       TEXT NOT NULL,    -- its name, without the hash
     unread      BOOLEAN NOT NULL,
     is_current  BOOLEAN NOT NULL,
     in_ehr      TEXT NOT NULL DEFAULT 'absent',

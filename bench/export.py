@@ -17,15 +17,15 @@ from transformers import AutoModelForSequenceClassification
 INPUTS = ["input_ids", "attention_mask"]
 
 
-def export_onnx(model: Path, work: Path) -> Any:
+def export_onnx(model: Path, work: Path, head: Any = AutoModelForSequenceClassification) -> Any:
     """Writes PyTorch's export as plain.onnx, and returns it as fused by ONNX Runtime's optimizer."""
     from onnxruntime.transformers.optimizer import optimize_model
 
-    network = AutoModelForSequenceClassification.from_pretrained(
-        model / "float", attn_implementation="eager", dtype=torch.float32
-    ).eval()
+    network = head.from_pretrained(model / "float", attn_implementation="eager", dtype=torch.float32).eval()
     sample = torch.tensor([[0, 5, 6, 2], [0, 5, 2, 1]])
     axes = {name: {0: "batch", 1: "tokens"} for name in INPUTS} | {"logits": {0: "batch"}}
+    if head is not AutoModelForSequenceClassification:
+        axes["logits"][1] = "tokens"
     torch.onnx.export(
         network,
         (sample, (sample != 1).long()),
@@ -45,14 +45,14 @@ def export_half(model: Path, work: Path) -> None:
     fused.save_model_to_file(str(work / "half.onnx"))
 
 
-def export_int8(model: Path, work: Path, texts: list[str]) -> None:
+def export_int8(model: Path, work: Path, texts: list[str], head: Any = AutoModelForSequenceClassification) -> None:
     import nncf
     import onnx
     import openvino
     from onnxruntime.quantization import QuantType, quantize_dynamic
     from tokenizers import Tokenizer
 
-    export_onnx(model, work).save_model_to_file(str(work / "fused.onnx"))
+    export_onnx(model, work, head).save_model_to_file(str(work / "fused.onnx"))
     tokenizer = Tokenizer.from_file(str(model / "tokenizer.json"))
     samples = [
         {"input_ids": torch.tensor([e.ids]).numpy(), "attention_mask": torch.tensor([e.attention_mask]).numpy()}

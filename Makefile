@@ -91,13 +91,13 @@ reproduce: build | $(BENCH_DATA) ## Print the PROMPTS paper's table on stand-in 
 # compare-notes NAME FOLDER LINES OWN PAPER FLAGS takes the first lines of a public set's train split, or else a file of the starter's.
 define compare-notes
 	$(if $(2),head -n $(3) "$(2)/train.jsonl",cat $(NOTE_DATA)/$(4).jsonl) >bin/$(1).jsonl
-	bin/kwanza train compare notes --data bin/$(1).jsonl $(if $(2),--dev "$(2)/dev.jsonl" --test "$(2)/test.jsonl") $(6) $(or $(FLAGS),--layers 2 --epochs 5) \
+	bin/kwanza train compare notes --data bin/$(1).jsonl $(if $(2),--dev "$(2)/dev.jsonl" --test "$(2)/test.jsonl") $(6) $(or $(FLAGS),--layers 2) \
 		--out bin/reproduce-$(1) --caption "The experiments of $(5), on stand-in data and not the paper's: $(if $(2),$(notdir $(abspath $(2))),model-written sentences)."
 endef
 
 reproduce-notes: build ## Print the two notes papers' tables on stand-in data: CHIA=DIR and MAMS=DIR, or else the starter's
-	$(call compare-notes,entities,$(CHIA),362,oncology,Zhu et al.,$(if $(CHIA),--relations 'Has_*') $(addprefix --terminology ,$(TERMINOLOGY)))
-	$(call compare-notes,sentiments,$(MAMS),1250,psychiatry,Ding et al. (2020),--recipe separate --recipe shared --recipe paired --recipe paired+concat --recipe plain)
+	$(call compare-notes,entities,$(CHIA),362,oncology,Zhu et al.,--epochs 8 $(if $(CHIA),--relations 'Has_*') $(addprefix --terminology ,$(TERMINOLOGY)))
+	$(call compare-notes,sentiments,$(MAMS),1250,psychiatry,Ding et al. (2020),--epochs 3 --recipe separate --recipe shared --recipe paired --recipe paired+concat --recipe plain)
 
 $(BENCH)/notes: | build
 	bin/kwanza train notes --data $(NOTE_DATA) --encoder $(NOTE_ENCODER) --epochs 2 --out $@

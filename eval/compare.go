@@ -20,7 +20,10 @@ const (
 )
 
 // The measures of Ding et al.'s.
-const Accuracy, MacroF1 = "accuracy", "macro F1"
+const (
+	Accuracy = "accuracy"
+	MacroF1  = "macro F1"
+)
 
 // Measures returns the scores that a comparison shows.
 func (s Scores) Measures() Measures {

@@ -1,4 +1,4 @@
-package models_test
+package models
 
 import (
 	"os"
@@ -9,16 +9,15 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"kwanza/models"
 	"kwanza/models/heads"
 	"kwanza/models/native"
 	"kwanza/triage"
 )
 
-func openClinic(t *testing.T) *models.NoteModel {
-	folder, err := models.ReadNoteFolder(os.DirFS("testdata/clinic"))
+func openClinic(t *testing.T) *NoteModel {
+	folder, err := ReadNoteFolder(os.DirFS("testdata/clinic"))
 	require.NoError(t, err)
-	model, err := models.OpenNotes(t.Context(), folder, native.CPU)
+	model, err := OpenNotes(t.Context(), folder, native.CPU)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, model.Close()) })
 	return model
@@ -58,7 +57,7 @@ func TestOffsetsCountCharactersUnderEveryTokenizer(t *testing.T) {
 		tokenizer, err := native.NewTokenizer(definition)
 		require.NoError(t, err)
 		defer tokenizer.Close()
-		windows, err := models.SentenceWindows(tokenizer, sentence, 64)
+		windows, err := SentenceWindows(tokenizer, sentence, 64)
 		require.NoError(t, err)
 		var spans []string
 		for _, candidate := range windows[0].Spans() {
@@ -71,8 +70,8 @@ func TestOffsetsCountCharactersUnderEveryTokenizer(t *testing.T) {
 }
 
 func TestAModelOfTheOtherKindIsNamedAsSuch(t *testing.T) {
-	_, err := models.ReadFolder(os.DirFS("testdata/clinic"))
+	_, err := ReadFolder(os.DirFS("testdata/clinic"))
 	assert.ErrorContains(t, err, "it is a model for notes")
-	_, err = models.ReadNoteFolder(os.DirFS("testdata/bank"))
+	_, err = ReadNoteFolder(os.DirFS("testdata/bank"))
 	assert.ErrorContains(t, err, "it is a model for intents")
 }

@@ -31,7 +31,10 @@ func (c *enrichCommand) Run(ctx context.Context, log *slog.Logger) error {
 	deliveries := noteFile(ctx, c.File, defaultSender, engine.FHIR)
 	if c.File == "" {
 		deliveries = func(yield func(triage.Delivery, error) bool) {
-			for i := 0; i < len(c.Texts) && yield(textNote(c.Texts[i], defaultSender)); i++ {
+			for _, text := range c.Texts {
+				if !yield(textNote(text, defaultSender)) {
+					return
+				}
 			}
 		}
 	}

@@ -55,9 +55,9 @@ func (u *user) awaitCurrent(texts ...string) {
 	}, patience, 10*poll)
 }
 
-func documentReference(id string, version int, status, contentType, text string) string {
-	return fmt.Sprintf(`{"resourceType": "DocumentReference", "id": %q, "meta": {"versionId": "%d"}, "status": %q, "subject": {"reference": "Patient/1"},
-		"content": [{"attachment": {"contentType": %q, "data": %q}}]}`, id, version, status, contentType, base64.StdEncoding.EncodeToString([]byte(text)))
+func documentReference(version int, status, contentType, text string) string {
+	return fmt.Sprintf(`{"resourceType": "DocumentReference", "id": "d", "meta": {"versionId": "%d"}, "status": %q, "subject": {"reference": "Patient/1"},
+		"content": [{"attachment": {"contentType": %q, "data": %q}}]}`, version, status, contentType, base64.StdEncoding.EncodeToString([]byte(text)))
 }
 
 func (s serving) postFHIR(resource string) {
@@ -90,7 +90,7 @@ func TestNotesFromEverySourceComeOutAsEnrichShowsThem(t *testing.T) {
 		assert.Contains(t, answer, "MSA|AA|77")
 	}
 	s.awaitMetric(`kwanza_skipped_total{type="ADT^A01"} 1`)
-	s.postFHIR(documentReference("d", 1, "current", "text/html", "<p>Has rash.</p>"))
+	s.postFHIR(documentReference(1, "current", "text/html", "<p>Has rash.</p>"))
 	u.awaitCurrent("Has cough.", "Has fever.\n39°C", "Has rash.", sent.Text)
 
 	assert.Equal(t, "A|123\n  2024-03-01  fever                        Has fever.\n", u.run("cohort", "--has", "Fever"))
@@ -106,7 +106,7 @@ func TestNotesFromEverySourceComeOutAsEnrichShowsThem(t *testing.T) {
 func TestAnUnreadableAttachmentIsADeadLetterThatCanBeMended(t *testing.T) {
 	u := newClinic(t, "")
 	s := u.serve()
-	scan := documentReference("d", 1, "current", "application/pdf", "%PDF")
+	scan := documentReference(1, "current", "application/pdf", "%PDF")
 	s.postFHIR(scan)
 	letter := u.run("dead", "--nats", s.nats)
 	assert.Regexp(t, `^\w+  fhir .*application/pdf`, letter)
@@ -115,7 +115,7 @@ func TestAnUnreadableAttachmentIsADeadLetterThatCanBeMended(t *testing.T) {
 	u.write("scan.json", scan)
 	assert.Contains(t, u.fail("enrich", "--file", "scan.json"), "application/pdf")
 
-	u.write("typed.json", documentReference("d", 1, "current", "text/plain", "Has pain."))
+	u.write("typed.json", documentReference(1, "current", "text/plain", "Has pain."))
 	u.run("dead", "--nats", s.nats, "resend", key, "--file", "typed.json")
 	u.awaitCurrent("Has pain.")
 	assert.Empty(t, u.run("dead", "--nats", s.nats))
@@ -162,13 +162,13 @@ func TestTheEHRKeepsOnlyTheCurrentVersionsFindings(t *testing.T) {
 	}
 	u := newClinic(t, "ehr: {fhir_server: "+ehr.URL+", write_findings: on}")
 	s := u.serve()
-	s.postFHIR(documentReference("d", 2, "current", "text/plain", "Has cough."))
+	s.postFHIR(documentReference(2, "current", "text/plain", "Has cough."))
 	await(1, 1, "cough")
-	s.postFHIR(documentReference("d", 1, "current", "text/plain", "Has fever."))
-	s.postFHIR(documentReference("d", 3, "current", "text/plain", "Has rash."))
+	s.postFHIR(documentReference(1, "current", "text/plain", "Has fever."))
+	s.postFHIR(documentReference(3, "current", "text/plain", "Has rash."))
 	await(2, 1, "rash")
 	assert.Contains(t, u.run("findings", "--fhir"), `"resourceType":"Observation"`)
-	s.postFHIR(documentReference("d", 4, "entered-in-error", "text/plain", "Has rash."))
+	s.postFHIR(documentReference(4, "entered-in-error", "text/plain", "Has rash."))
 	await(2, 0, "")
 	s.stop()
 }

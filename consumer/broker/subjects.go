@@ -22,7 +22,10 @@ const (
 )
 
 // Where events come in.
-const MessageSubject, NoteSubject = "kwanza.in.sms", "kwanza.in.note"
+const (
+	MessageSubject = "kwanza.in.sms"
+	NoteSubject    = "kwanza.in.note"
+)
 
 const (
 	deadPrefix    = "kwanza.dead."

@@ -12,21 +12,21 @@ import (
 	"kwanza/triage/prose"
 )
 
-func entity(label, text string, assertion prose.Assertion, subject prose.Subject) triage.Entity {
-	return triage.Entity{ID: text, Type: label, Text: text, Span: prose.Span{End: len(text)}, Context: prose.Context{Assertion: assertion, Subject: subject}}
+func entity(label, text string, assertion prose.Assertion) triage.Entity {
+	return triage.Entity{ID: text, Type: label, Text: text, Span: prose.Span{End: len(text)}, Context: prose.Context{Assertion: assertion, Subject: prose.Patient}}
 }
 
 func sample() *triage.Enriched {
 	result := &triage.Enriched{Key: "k", Model: "starter"}
 	result.Note = triage.Note{ID: "https://north.test|DocumentReference/d1", Patient: "North Clinic|77", WrittenAt: "2026-03-01"}
 	result.Entities = []triage.Entity{
-		entity("Cancer", "melanoma", prose.Present, prose.Patient),
-		entity("Anatomic_location", "back", prose.Present, prose.Patient),
-		entity("Stage", "stage II", prose.Present, prose.Patient),
-		entity("Procedure", "excision", prose.Historical, prose.Patient),
-		entity("Condition", "fever", prose.Present, prose.Patient),
-		entity("Other_disease", "stroke", prose.Absent, prose.Patient),
-		entity("My own\tlabel", "aspirin", prose.Present, prose.Patient),
+		entity("Cancer", "melanoma", prose.Present),
+		entity("Anatomic_location", "back", prose.Present),
+		entity("Stage", "stage II", prose.Present),
+		entity("Procedure", "excision", prose.Historical),
+		entity("Condition", "fever", prose.Present),
+		entity("Other_disease", "stroke", prose.Absent),
+		entity("My own\tlabel", "aspirin", prose.Present),
 	}
 	result.Entities[0].Code = triage.Code{System: "http://snomed.info/sct", Code: "372244006", Display: "Malignant melanoma"}
 	result.Relations = []triage.Relation{{Type: "Is_located", Head: "melanoma", Tail: "back"}, {Type: "Modified_by", Head: "melanoma", Tail: "stage II"}}

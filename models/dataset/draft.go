@@ -118,15 +118,14 @@ func (d *draft) addSentiment(domain, sentiment string, at mark) error {
 }
 
 // keep adds a finished draft, unless it lost so many labels that it would teach a model to find nothing.
-func (c *Corpus) keep(d *draft, at Place) bool {
+func (c *Corpus) keep(d *draft, at Place) {
 	if 2*(len(d.Entities)+len(d.Sentiments)) < d.offered {
 		c.reject(at, errors.New("the whole document is left out, as most of its labels were rejected"))
-		return false
+		return
 	}
 	slices.SortStableFunc(d.Entities, func(a, b triage.Entity) int { return inTextOrder(a.Span, b.Span) })
 	slices.SortStableFunc(d.Sentiments, func(a, b triage.Sentiment) int { return inTextOrder(a.Span, b.Span) })
 	c.Documents = append(c.Documents, d.Document)
-	return true
 }
 
 func inTextOrder(a, b prose.Span) int { return cmp.Or(a.Start-b.Start, a.End-b.End) }

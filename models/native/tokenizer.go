@@ -34,7 +34,7 @@ func NewTokenizer(definition []byte) (*Tokenizer, error) {
 		return nil, fmt.Errorf("read tokenizer: %w", err)
 	}
 	// The library drops all that follows a NUL, and takes a typed "</s>" for the real one.
-	replacements, blanks := []string{"\x00", " "}, []string{"\x00", " ", "\r", " ", "\n", " ", "\t", " "}
+	replacements, blanks := []string{"\x00", " "}, []string{"\x00", " ", "\r", " ", "\n", " ", "\t", " ", "\u00a0", "  "}
 	for _, token := range file.Added {
 		if runes := []rune(token.Content); token.Special && len(runes) > 1 {
 			replacements = append(replacements, token.Content, string(runes[0])+" "+string(runes[1:]))

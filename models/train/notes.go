@@ -89,7 +89,7 @@ func newNoteRun(options NoteOptions) (*noteRun, error) {
 			return nil, fmt.Errorf("--replace %s is no entity type of these notes", kind)
 		}
 	}
-	return r, cmp.Or(r.Job.check(), r.Recipe.check(l))
+	return r, cmp.Or(r.check(), r.Recipe.check(l))
 }
 
 func (o NoteOptions) withDev(seed int64) NoteOptions {

@@ -113,9 +113,10 @@ func (s *scope) follow(terms []term, i int) {
 		if !s.fresh && !s.awaitsVerb {
 			s.open &^= claims | lineage
 		}
-		if t.word == s.stranger {
+		switch t.word {
+		case s.stranger:
 			s.open &^= kin
-		} else if t.word == s.speaker {
+		case s.speaker:
 			s.open |= kin
 		}
 	case having, saying, being, observed:

@@ -14,14 +14,24 @@ from typing import Any
 Record = dict[str, Any]
 
 FINDINGS = {"Cancer", "Other_disease", "Condition", "Procedure"}
-CANCER = re.compile(r"cancer|tumou?r|(?<!hemat)(?<!haemat)(?<!glauc)(?<!granul)(?<!\bc)(?<!\bst)omas?\b|leuka?emi|neoplas|malignan|metastas", re.I)
-DISEASE = re.compile(r"disease|disorder|syndrome|failure|infection|itis\b|pathy\b|deficiency|insufficiency", re.I)
-TEST = re.compile(r"graph|gram\b|scop|biops|imaging|scan|x-ray|ultraso|echo|\b(ct|mri?|pet|ecg|eeg|tte|tee|egd)\b", re.I)
-MOLECULE = re.compile(r"\b(?!skin|brain|stain|vein|urine)\w+(in|ine|ase|ium|ose)\b|antigen|^[A-Z][A-Za-z]{0,3}-?\d+$|^(CRP|AFP|AST|ALT|BNP|PTH|CEA)$")
-COURSE = re.compile(r"recurren|relaps|remission|refractory", re.I)
+NO_GROWTH = r"(?<!hemat)(?<!haemat)(?<!glauc)(?<!granul)(?<!\bc)(?<!\bst)"
+CANCER = re.compile(rf"cancer|tumou?r|{NO_GROWTH}omas?\b|leuka?emi|neoplas|malignan|metastas", re.IGNORECASE)
+DISEASE = re.compile(
+    r"disease|disorder|syndrome|failure|infection|itis\b|pathy\b|deficiency|insufficiency", re.IGNORECASE
+)
+TEST = re.compile(
+    r"graph|gram\b|scop|biops|imaging|scan|x-ray|ultraso|echo|\b(ct|mri?|pet|ecg|eeg|tte|tee|egd)\b", re.IGNORECASE
+)
+MOLECULE = re.compile(
+    r"\b(?!skin|brain|stain|vein|urine)\w+(in|ine|ase|ium|ose)\b|antigen|^[A-Z][A-Za-z]{0,3}-?\d+$|^(CRP|AFP|AST|ALT|BNP|PTH|CEA)$"
+)
+COURSE = re.compile(r"recurren|relaps|remission|refractory", re.IGNORECASE)
 CUES = {
     ("Negation_cue", "Is_negated"): r"no (evidence|signs?|history) of|negative for|denied|without|no|not",
-    ("Differential_consideration", "Has_consideration"): r"suspected|suspicio\w+ (of|for)|suggestive of|possible|probable",
+    (
+        "Differential_consideration",
+        "Has_consideration",
+    ): r"suspected|suspicio\w+ (of|for)|suggestive of|possible|probable",
     ("Temporal_constraint", "Has_history"): r"(?<!family )history of|previous|prior(?! to)",
 }
 MODIFIES = {
@@ -45,7 +55,7 @@ SAME = {
 DOMAIN_WORDS = re.compile(
     r"smok|alcohol|drug|substance|tobacco|work|school|student|live|family|wife|husband|partner|depress|anxi|mood|psych|"
     r"suicid|halluc|delusi|confus|mental|cogniti|orient|speech|behav|appear|agitat|irritab|schizo|bipolar",
-    re.I,
+    re.IGNORECASE,
 )
 
 
@@ -79,7 +89,7 @@ def new_type(old: str, text: str, known: dict[str, str]) -> str | None:
 def cues(line: str, entities: list[Entity]) -> Iterator[tuple[str, Entity, Entity]]:
     """Yields the relations from findings to cues, which MACCROBAT does not mark."""
     for (kind, relation), pattern in CUES.items():
-        for match in re.finditer(rf"\b({pattern})\b", line, re.I):
+        for match in re.finditer(rf"\b({pattern})\b", line, re.IGNORECASE):
             if any(e.start < match.end() and match.start() < e.end for e in entities):
                 continue
             cue = Entity(kind, *match.span())
@@ -89,13 +99,23 @@ def cues(line: str, entities: list[Entity]) -> Iterator[tuple[str, Entity, Entit
                 yield relation, head, cue
 
 
+def describes(relation: str, tail: Entity) -> bool:
+    """MACCROBAT's other relations order events in time, which says something only of a date."""
+    return (
+        relation == "MODIFY"
+        or relation.startswith("Has_")
+        or tail.type == "Temporal_constraint"
+        and relation == "OVERLAP"
+    )
+
+
 def relabel(record: Record, start: int, line: str, known: dict[str, str]) -> Record:
     denied = {r["head"] for r in record["relations"] if r["type"] == "Has_negation"}
     entities = {}
     for old in record["entities"]:
         if start <= old["start"] and old["end"] <= start + len(line):
             text = record["text"][old["start"] : old["end"]]
-            is_cue = any(re.fullmatch(pattern, text, re.I) for pattern in [*CUES.values(), "history"])
+            is_cue = any(re.fullmatch(pattern, text, re.IGNORECASE) for pattern in [*CUES.values(), "history"])
             if not is_cue and (kind := new_type(old["type"], text, known)):
                 negative = old["id"] in denied or old.get("attributes", {}).get("POLARITY") == "NEG"
                 entities[old["id"]] = Entity(kind, old["start"] - start, old["end"] - start, negative)
@@ -103,7 +123,7 @@ def relabel(record: Record, start: int, line: str, known: dict[str, str]) -> Rec
     for old in record["relations"]:
         ends = [entities.get(old["head"]), entities.get(old["tail"])]
         for head, tail in (ends, reversed(ends)):
-            if head and tail and head.type in FINDINGS and tail.type in MODIFIES and old["type"] not in ("AND", "OR"):
+            if head and tail and head.type in FINDINGS and tail.type in MODIFIES and describes(old["type"], tail):
                 relations.append((MODIFIES[tail.type], head, tail))
                 if head.type == "Cancer" and tail.type == "Anatomic_location" and tail.end + 1 == head.start:
                     head.start = tail.start

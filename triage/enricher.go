@@ -141,32 +141,6 @@ func (f *Findings) add(sentence Findings, offset int) {
 	}
 }
 
-// assertedBy holds the relations, of Zhu et al. and of Chia, that say how far their head is so.
-var assertedBy = map[string]prose.Assertion{
-	"Is_negated": prose.Absent, "Has_negation": prose.Absent, "Has_consideration": prose.Possible, "Has_history": prose.Historical,
-}
-
-// qualify gives each entity its text and context. The model may know a cue that the rules lack, but it cannot make a finding the patient's own.
-func (f *Findings) qualify(text []rune, sentences []prose.Span) {
-	mentions := make([]prose.Span, len(f.Entities))
-	for i, entity := range f.Entities {
-		mentions[i] = entity.Span
-	}
-	asserted := map[string]prose.Assertion{}
-	for _, r := range f.Relations {
-		if assertion := assertedBy[r.Type]; assertion != "" && r.Score >= 0.5 && asserted[r.Head] != prose.Absent && (assertion != prose.Historical || asserted[r.Head] == "") {
-			asserted[r.Head] = assertion
-		}
-	}
-	for i, context := range prose.Contexts(text, sentences, mentions) {
-		entity := &f.Entities[i]
-		if assertion := asserted[entity.ID]; assertion != "" && (context.Assertion == prose.Present || context.Assertion == prose.Historical) {
-			context.Assertion = assertion
-		}
-		entity.Text, entity.Context = entity.In(text), context
-	}
-}
-
 // survive turns a panic into an error. The panic's value could quote a patient, so only its type is kept.
 func survive(err *error) {
 	if r := recover(); r != nil {

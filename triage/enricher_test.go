@@ -117,3 +117,15 @@ func FuzzDecodeNote(f *testing.F) {
 		}
 	})
 }
+
+func TestTheModelAddsOnlyTheCuesThatTheRulesLack(t *testing.T) {
+	for cue, want := range map[string]prose.Assertion{"Hakuna": prose.Absent, "No": prose.Present} {
+		text := []rune(cue + "; homa")
+		found := Findings{
+			Entities:  []Entity{{ID: "cue", Span: prose.Span{End: len(cue)}}, {ID: "fever", Span: prose.Span{Start: len(cue) + 2, End: len(text)}}},
+			Relations: []Relation{{Type: "Is_negated", Head: "fever", Tail: "cue", Score: 0.9}},
+		}
+		found.qualify(text, prose.Sentences(text))
+		assert.Equal(t, want, found.Entities[1].Assertion, cue)
+	}
+}

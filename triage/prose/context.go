@@ -35,6 +35,12 @@ func Contexts(text []rune, sentences, mentions []Span) []Context {
 	return r.contexts
 }
 
+// HoldsCue reports whether the rules know a cue in some words, and so have weighed how far it reaches.
+func HoldsCue(words string) bool {
+	text := []rune(words)
+	return slices.ContainsFunc(lexicon().join(appendWords(nil, text, Span{0, len(text)})), func(t term) bool { return t.gives != 0 })
+}
+
 // isAnswered reports whether two sentences are a form's question and its answer.
 func isAnswered(question, answer []rune) bool {
 	const longestAnswer = len("not identified.")
@@ -70,6 +76,8 @@ type reader struct {
 	list     list
 	// ofKin is whether the last sentence ended on a relative.
 	ofKin bool
+	// theirs is then the pronoun that cannot mean the patient, if one is known: "Her father is 70. He has gout."
+	theirs string
 }
 
 // list is the lines under one such as "Denies:".
@@ -128,7 +136,8 @@ func (r *reader) readStretch(p placed, words []term) {
 		return
 	}
 	carried := r.list.carry(p)
-	if r.ofKin && tellsOfDeath(words) {
+	goesOn := r.ofKin && words[0].word == r.theirs
+	if goesOn || r.ofKin && tellsOfDeath(words) {
 		carried |= kin
 	}
 	terms := lexicon().join(words)
@@ -139,6 +148,9 @@ func (r *reader) readStretch(p placed, words []term) {
 	r.settle(terms, last.End)
 
 	r.section.filled, r.ofKin = true, s.open&kin != 0
+	if !goesOn {
+		r.theirs = s.speaker
+	}
 	switch open := s.open & (claims | warned | others); {
 	case last.word == ":" || s.fresh && last.gives != 0 && last.faces == forward:
 		r.list = list{gives: open}

@@ -312,3 +312,12 @@ func FuzzContexts(f *testing.F) {
 		checkMentionsAreIndependent(t, note)
 	})
 }
+
+func TestFormsAndPronounsDoNotPassForThePatientsOwn(t *testing.T) {
+	check(t,
+		"{-Fever}: 0", "{-Diabetes}: N\n{Asthma}: Y", "{Pain}: 0.5",
+		"{-Fever} [ ]  {Cough} [x]", "☐ {-Fever} ☒ {Cough}",
+		"Her father is 70. He has {@gout}. He also has {@diabetes}. She has {asthma}.",
+		"Go to the ER for any {?shortness of breath}.",
+	)
+}

@@ -120,7 +120,7 @@ starter: build ## Train the starter model again; 20 minutes on two cores
 starter-notes: build ## Train the starter for notes again, with MACCROBAT=DIR and CHIA=DIR; 15 minutes on two cores
 	rm -rf bin/starter-notes
 	python3 $(STARTER)/notes/relabel.py "$(MACCROBAT)/train.jsonl" "$(CHIA)/train.jsonl" >bin/relabelled.jsonl
-	bin/kwanza train notes --data $(NOTE_DATA) --data bin/relabelled.jsonl --encoder $(NOTE_ENCODER) --epochs 6 --name notes-starter --notice "$(NOTE_NOTICE)" --out bin/starter-notes
+	bin/kwanza train notes --data $(NOTE_DATA) --data bin/relabelled.jsonl --encoder $(NOTE_ENCODER) --epochs 6 --rate 2.5e-4 --name notes-starter --notice "$(NOTE_NOTICE)" --out bin/starter-notes
 	cp bin/starter-notes/*.json bin/starter-notes/*.gz bin/starter-notes/*.onnx $(STARTER)/notes/model
 
 fixtures: $(PYTORCH) ## Write the tiny checkpoints and PyTorch's answers again

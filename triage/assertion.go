@@ -26,8 +26,8 @@ func (f *Findings) qualify(text []rune, sentences []prose.Span) {
 	}
 	for _, r := range f.Relations {
 		head, asserted := byID[r.Head], assertedBy[r.Type]
-		if slices.Index(doubt, asserted) > slices.Index(doubt, head.Assertion) && r.Score >= 0.5 && !prose.HoldsCue(byID[r.Tail].Text) {
-			head.Assertion = asserted
+		if cue := byID[r.Tail]; slices.Index(doubt, asserted) > slices.Index(doubt, head.Assertion) && r.Score >= 0.5 && !prose.HoldsCue(cue.Text) {
+			head.Assertion, cue.Assertion = asserted, asserted
 		}
 	}
 }

@@ -86,14 +86,16 @@ func givenDomains(want, got []triage.Sentiment) []eval.Outcome {
 	})
 }
 
-var thresholdSteps = []float64{0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6}
+// thresholdSteps stop at a half, so that nothing likelier than not goes unreported.
+var thresholdSteps = []float64{0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5}
 
 // tuneThresholds returns those with the best F1 on dev, and the scores there. A tie goes to the usual one.
 func tuneThresholds(ctx context.Context, model *models.NoteModel, dev []dataset.Document) (heads.Thresholds, eval.NoteScores, error) {
 	best := usualThresholds
 	read, err := readNotes(ctx, model.With(best), dev)
-	// Relations depend on the entities, so each of those thresholds takes a reading of its own.
-	for _, step := range []float64{0.25, 0.3, 0.35, 0.5} {
+	// Relations depend on the entities, so each of those thresholds takes a reading of its own. They stay
+	// under a half, since a sure entity with unsure edges shares its probability among several spans.
+	for _, step := range []float64{0.25, 0.3, 0.35} {
 		if err != nil || len(model.Labels.Entities) == 0 {
 			break
 		}

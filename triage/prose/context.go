@@ -184,7 +184,8 @@ func marksOn(terms []term, mention Span) mark {
 	if mention.End > first.End {
 		return first.after | last.behind
 	}
-	return first.before | last.behind
+	// A model may mark the "no" itself, which is no finding of the patient's either.
+	return first.before | last.behind | first.gives&(denied|doubted)
 }
 
 func (s section) contextOf(marks mark) Context {

@@ -315,6 +315,7 @@ func FuzzContexts(f *testing.F) {
 
 func TestFormsAndPronounsDoNotPassForThePatientsOwn(t *testing.T) {
 	check(t,
+		"{-No} {-fever}, {?possible} {?stroke}.", "{-Transfusion}: {-No}",
 		"{-Fever}: 0", "{-Diabetes}: N\n{Asthma}: Y", "{Pain}: 0.5",
 		"{-Fever} [ ]  {Cough} [x]", "☐ {-Fever} ☒ {Cough}",
 		"Her father is 70. He has {@gout}. He also has {@diabetes}. She has {asthma}.",

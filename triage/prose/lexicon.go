@@ -102,7 +102,7 @@ var denials = []row{
 }
 
 var doubts = []row{
-	{cue{role: marker, gives: doubted}, `rule out, r/o, to exclude, suspicious|concerning|worrisome for|of, suspicion|concern|concerns for|of,
+	{cue{role: marker, gives: doubted}, `rule out, r/o, to exclude, fear|afraid|scared of, suspicious|concerning|worrisome for|of, suspicion|concern|concerns for|of,
 		concerned for, suggestive of, suggest, suggests, suggesting, suggested, question|possibility|likelihood of, differential diagnosis|diagnoses, ddx,
 		differential includes|include|of|is, may|might|could be|have|represent|indicate|reflect|suggest, is|was| thought|felt|believed|considered|suspected to be|have|represent,
 		cannot|can't|can-not|could-not|unable-to|` + not + ` completely|entirely|fully|definitively| rule-out|exclude, consider, is|are|am considering,
@@ -146,7 +146,7 @@ var times = []row{
 var people = []row{
 	{cue{role: relative, gives: kin, pronoun: "he"}, withPossessives("mother|mom|mum|sister|daughter|wife|aunt|niece|grandmother|grandma|granddaughter|girlfriend|mgm|pgm")},
 	{cue{role: relative, gives: kin, pronoun: "she"}, withPossessives("father|dad|brother|son|husband|uncle|nephew|grandfather|grandpa|grandson|boyfriend|mgf|pgf")},
-	{cue{role: relative, gives: kin}, withPossessives("parent|sibling|cousin|grandparent|spouse|partner|friend|roommate|coworker|classmate|family-member") +
+	{cue{role: relative, gives: kin}, withPossessives("parent|sibling|cousin|grandparent|spouse|partner|friend|roommate|coworker|classmate|donor|family-member") +
 		", relatives, a|degree|close relative, sick contact|contacts, his|her|the family, his|her children|kids"},
 	{cue{role: marker, gives: lineage}, "family|familial|fam medical|psychiatric|cancer| history|hx|h/o of|, fhx|fh|famhx|fmh of|"},
 	{cue{role: marker, gives: kin, faces: backward}, "run|runs|ran in the|his|her|my| family, in family, on his|her|the maternal|paternal side"},

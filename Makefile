@@ -117,7 +117,7 @@ starter: build ## Train the starter model again; 20 minutes on two cores
 	bin/kwanza train intents --data $(STARTER)/data --encoder $(SMALL_ENCODER) --vocabulary 14000 --epochs 4 --no-gate --name starter --notice "$(STARTER_NOTICE)" --out bin/starter
 	cp bin/starter/*.json bin/starter/*.gz bin/starter/*.onnx $(STARTER)/model
 
-starter-notes: build ## Train the starter for notes again, with MACCROBAT=DIR and CHIA=DIR; 15 minutes on two cores
+starter-notes: build ## Train the starter for notes again, with MACCROBAT=DIR and CHIA=DIR; half an hour on one core
 	rm -rf bin/starter-notes
 	python3 $(STARTER)/notes/relabel.py "$(MACCROBAT)/train.jsonl" "$(CHIA)/train.jsonl" >bin/relabelled.jsonl
 	bin/kwanza train notes --data $(NOTE_DATA) --data bin/relabelled.jsonl --encoder $(NOTE_ENCODER) --epochs 6 --rate 2.5e-4 --name notes-starter --notice "$(NOTE_NOTICE)" --out bin/starter-notes

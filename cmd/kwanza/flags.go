@@ -51,10 +51,11 @@ func notesBeside(ctx context.Context, engine *server.Engine, log *slog.Logger) (
 		return nil, nil
 	}
 	notes, err := server.LoadNotes(ctx, server.Choices{Config: engine.Config.Path, Device: engine.Config.Device}, log)
-	if err == nil {
-		printNotice(notes.Model.Notice)
+	if err != nil {
+		return nil, fmt.Errorf("%w\nThat is for notes; `notes: off` in the policy does without them", err)
 	}
-	return notes, err
+	printNotice(notes.Model.Notice)
+	return notes, nil
 }
 
 func (f engineFlags) namesNoteModel() bool {

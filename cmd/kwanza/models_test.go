@@ -43,7 +43,7 @@ func TestAScreenAloneTrainsAndServesWithoutONNXRuntime(t *testing.T) {
 	u := newUser(t)
 	u.env = append(u.env, "KWANZA_ONNXRUNTIME=./none.so")
 	u.run("train", "intents", "--data", testdata+"/bank.jsonl", "--encoder", "none", "--out", "bank")
-	u.write("kwanza.yaml", "model: bank\nintents: {stolen_card: emergency, balance: normal, opening_hours: low}\n")
+	u.write("kwanza.yaml", "model: bank\nintents: {stolen_card: emergency, balance: normal, opening_hours: low}\nnotes: off\n")
 	results := u.results("triage", "my card was stolen", "xqzj wvkk")
 	assert.Equal(t, []any{triage.Emergency, triage.ByScreen}, []any{results[0].Urgency, results[0].DecidedBy})
 	assert.GreaterOrEqual(t, results[1].Urgency, triage.High)

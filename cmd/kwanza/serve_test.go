@@ -135,7 +135,7 @@ func TestADeadLetterCanBeListedMendedAndResent(t *testing.T) {
 	assert.Contains(t, u.fail("dead", "resend", "--all"), `still undecodable: "text" is missing`)
 
 	key, cause, _ := strings.Cut(u.run("dead"), " ")
-	assert.Regexp(t, `^ \S+  "text" is missing\n$`, cause)
+	assert.Regexp(t, `^ sms +\S+  "text" is missing\n$`, cause)
 	assert.Equal(t, broken, u.run("dead", "show", key))
 	u.write("mended.json", "{")
 	assert.Contains(t, u.fail("dead", "resend", key, "--file", "mended.json"), "not valid JSON")

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -25,7 +24,9 @@ type engineFlags struct {
 }
 
 func (f engineFlags) choices() server.Choices {
-	f.Config = cmp.Or(f.Config, config.Find(f.Model))
+	if f.Config == "" {
+		f.Config = config.Find(f.Model)
+	}
 	return server.Choices(f)
 }
 

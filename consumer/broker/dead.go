@@ -58,9 +58,11 @@ func (b *Broker) DeadLetters(ctx context.Context) iter.Seq2[DeadLetter, error] {
 // Resend publishes the Data of a dead message or note as a new event, and removes the letter.
 func (b *Broker) Resend(ctx context.Context, letter DeadLetter) error {
 	// Otherwise it would only die again, and a slip in the mending would replace the only copy.
-	_, err := triage.DecodeMessage(letter.Data)
+	var err error
 	if letter.lane == Notes {
 		_, err = triage.DecodeNote(letter.Data)
+	} else {
+		_, err = triage.DecodeMessage(letter.Data)
 	}
 	if err != nil {
 		return fmt.Errorf("%s is %w: %w", letter.Key, ErrStillDead, err)

@@ -84,10 +84,13 @@ const batchBytes = 8 << 20
 func inBatches(records []Record) (batches [][]Record) {
 	room := 0
 	for _, record := range records {
-		if room -= len(record.Data); room > 0 && record.earlier == nil {
-			batches[len(batches)-1] = append(batches[len(batches)-1], record)
-		} else if batches, room = append(batches, append(slices.Clone(record.earlier), record)), batchBytes-len(record.Data); record.earlier != nil {
-			room = 0
+		switch {
+		case record.earlier != nil:
+			batches, room = append(batches, append(slices.Clone(record.earlier), record)), 0
+		case len(record.Data) < room:
+			batches[len(batches)-1], room = append(batches[len(batches)-1], record), room-len(record.Data)
+		default:
+			batches, room = append(batches, []Record{record}), batchBytes-len(record.Data)
 		}
 	}
 	return batches

@@ -175,18 +175,18 @@ func (r *noteRun) stageOf(t task, rows []row, own int, dev []row) (stage, error)
 	}, nil
 }
 
-// schedule sets the clock for some stages, and says what they will take.
-func (r *noteRun) schedule(stages ...stage) error {
+// schedule sets the clock for a stage, and says what it will take.
+func (r *noteRun) schedule(st stage) error {
 	pace, err := measurePace()
 	c := costs{config: r.checkpoint.Config}
-	b := bill{last: 3*c.move() + c.forward(scaleInputs*usualNoteWindow/4)}
-	for _, st := range stages {
-		var steps flops
-		for _, batch := range st.batches {
-			c.longest = max(c.longest, batch.rows*paddedLength(batch.inputs))
-			steps += c.step(float64(batch.rows * paddedLength(batch.inputs)))
-		}
-		b.stages = append(b.stages, stageCost{c.move(), steps, c.forward(float64(len(slices.Concat(inputsOf(st.dev)...))))})
+	var steps flops
+	for _, batch := range st.batches {
+		tokens := batch.rows * paddedLength(batch.inputs)
+		c.longest, steps = max(c.longest, tokens), steps+c.step(float64(tokens))
+	}
+	b := bill{
+		stages: []stageCost{{c.move(), steps, c.forward(float64(len(slices.Concat(inputsOf(st.dev)...))))}},
+		last:   3*c.move() + c.forward(scaleInputs*usualNoteWindow/4),
 	}
 	r.clock = &clock{costs: c, bill: b, pace: pace}
 	takes := time.Since(r.Started) + time.Duration(b.total()*pace*float64(time.Second))

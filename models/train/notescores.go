@@ -1,7 +1,6 @@
 package train
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -93,20 +92,26 @@ var thresholdSteps = []float64{0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5}
 func tuneThresholds(ctx context.Context, model *models.NoteModel, dev []dataset.Document) (heads.Thresholds, eval.NoteScores, error) {
 	best := usualThresholds
 	read, err := readNotes(ctx, model.With(best), dev)
+	if err != nil {
+		return best, eval.NoteScores{}, err
+	}
+	scores := read.score(best)
 	// Relations depend on the entities, so each of those thresholds takes a reading of its own. They stay
 	// under a half, since a sure entity with unsure edges shares its probability among several spans.
 	for _, step := range []float64{0.25, 0.3, 0.35} {
-		if err != nil || len(model.Labels.Entities) == 0 {
+		if len(model.Labels.Entities) == 0 {
 			break
 		}
 		other := best
 		other.Entity = step
-		otherRead, otherErr := readNotes(ctx, model.With(other), dev)
-		if err = cmp.Or(err, otherErr); otherRead.score(other).Entities.F1 > read.score(best).Entities.F1 {
-			best, read = other, otherRead
+		otherRead, err := readNotes(ctx, model.With(other), dev)
+		if err != nil {
+			return best, scores, err
+		}
+		if otherScores := otherRead.score(other); otherScores.Entities.F1 > scores.Entities.F1 {
+			best, read, scores = other, otherRead, otherScores
 		}
 	}
-	scores := read.score(best)
 	for _, step := range thresholdSteps {
 		other := read.score(heads.Thresholds{Relation: step, Sentiment: step})
 		if other.Relations.F1 > scores.Relations.F1 {
@@ -116,5 +121,5 @@ func tuneThresholds(ctx context.Context, model *models.NoteModel, dev []dataset.
 			best.Sentiment, scores.Sentiments = step, other.Sentiments
 		}
 	}
-	return best, read.score(best), err
+	return best, read.score(best), nil
 }

@@ -26,7 +26,7 @@ type Plan struct {
 	// Load, if above 0, replaces the messages' times. They then come at random, evenly round
 	// the clock, and bring this share of the work that the agents can do in a day.
 	Load float64
-	// Draws is the least number of arrivals under a Load. Default: a million.
+	// Draws is the least number of messages to answer. Default: a million under a Load, and otherwise 50,000.
 	Draws int
 	// Seed fixes the handling times, and the arrivals under Load.
 	Seed uint64

@@ -22,6 +22,8 @@ type Study struct {
 	// that each order gave them. A target for all messages counts the unlabelled too.
 	TargetsByTruth bool `json:"targets_by_truth"`
 	Arrivals       int  `json:"arrivals"`
+	// Rounds is how often those were answered, each time with fresh handling times. All figures pool the rounds.
+	Rounds int `json:"rounds"`
 	// Load is the work offered over the agents' time from the first arrival to the last, or 0 if they had none.
 	Load float64 `json:"load"`
 	// Simulated says that the arrivals were drawn at random.
@@ -68,14 +70,14 @@ func (t *Traffic) study(ctx context.Context, plan Plan, arrivals []message) (*St
 	}
 	study := &Study{
 		Staffing: plan.Staffing.String(), Handling: plan.Handling.String(), TargetsByTruth: byTruth,
-		Arrivals: len(arrivals), Load: t.load(arrivals, plan), Simulated: plan.Load > 0,
+		Arrivals: len(arrivals) / t.rounds(plan), Rounds: t.rounds(plan), Load: t.load(arrivals, plan), Simulated: plan.Load > 0,
 	}
 	for _, target := range plan.Targets {
 		study.Targets = append(study.Targets, target.String())
 	}
 	waits := make([]float64, len(arrivals))
 	for candidate := noCandidate; candidate < len(t.orders); candidate++ {
-		trial := trial{plan: plan, byTruth: byTruth, arrivals: arrivals, waits: waits}
+		trial := trial{plan: plan, byTruth: byTruth, arrivals: arrivals, rounds: study.Rounds, waits: waits}
 		if err := trial.lineUp(t, candidate); err != nil {
 			return nil, err
 		}

@@ -37,6 +37,7 @@ func trafficOf(t *testing.T, messages ...sms) *Traffic {
 // byHand runs a study in which each message takes exactly its mean time.
 func byHand(t *testing.T, plan Plan, messages ...sms) *Study {
 	traffic := trafficOf(t, messages...)
+	plan.Draws = 1
 	arrivals := traffic.arrivals(plan)
 	for i, m := range arrivals {
 		arrivals[i].handling = float32(plan.Handling.mean(traffic.kinds[m.kind].effort()))
@@ -81,6 +82,20 @@ func TestAnAgentWhoseShiftEndsFinishesAndTakesNoMore(t *testing.T) {
 	assert.Equal(t, []float64{0, 0, 25, 54}, minutes(byHand(t, planOf(t, "8-17=2,17-8=1", "30m"), messages...).Orders[1].All))
 	assert.Equal(t, []float64{0, 0, 15*60 + 4, 15*60 + 5}, minutes(byHand(t, planOf(t, "8-17=2", "30m"), messages...).Orders[1].All))
 	assert.Equal(t, []float64{0, 5, 10, 14}, minutes(byHand(t, planOf(t, "8-17=1,17-8=3", "30m"), messages...).Orders[1].All))
+}
+
+func TestAShortHistoryGivesItsExpectedWaitsWhateverTheSeed(t *testing.T) {
+	traffic, plan := trafficOf(t, sms{at: "09:00", given: low}, sms{at: "09:04", given: emergency}), planOf(t, "1", "4m", "emergency=80%/4m")
+	plan.Draws = 0
+	for plan.Seed = range uint64(3) {
+		study, err := traffic.Simulate(t.Context(), plan)
+		require.NoError(t, err)
+		order := study.Orders[1]
+		assert.Equal(t, []int{2, 1, 1}, []int{study.Arrivals, order.ByGiven[emergency].Messages, order.Fewest})
+		// The first is still in hand after one mean time with a chance of 1/e, and after two of 1/e².
+		assert.InEpsilon(t, 240/math.E, order.ByGiven[emergency].Mean, 0.05)
+		assert.InDelta(t, 1-math.Exp(-2), order.Met[0], 0.01)
+	}
 }
 
 func TestHoursFollowThePlansZone(t *testing.T) {

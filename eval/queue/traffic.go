@@ -12,8 +12,12 @@ import (
 	"kwanza/triage"
 )
 
-// usualDraws is how many arrivals are drawn under a Load. Near a load of 1, waits take that long to settle.
-const usualDraws = 1_000_000
+const (
+	// usualDraws is how many arrivals are drawn under a Load. Near a load of 1, waits take that long to settle.
+	usualDraws = 1_000_000
+	// usualAnswers is how many messages are answered at their real times, so that no one draw of handling times decides.
+	usualAnswers = 50_000
+)
 
 // Choice is where a candidate put a message. Without an Urgency, it comes after all that have one.
 type Choice struct {
@@ -86,7 +90,15 @@ func (t *Traffic) check(plan Plan) error {
 	return plan.check()
 }
 
-// arrivals returns the messages in order of time, each with the time that it takes under every order.
+// rounds is how often the period is answered, each time from an empty line.
+func (t *Traffic) rounds(plan Plan) int {
+	if plan.Load > 0 {
+		return 1
+	}
+	return (cmp.Or(plan.Draws, usualAnswers)-1)/len(t.messages) + 1
+}
+
+// arrivals returns each round's messages in order of time, each with the time that it takes under every order.
 func (t *Traffic) arrivals(plan Plan) (arrivals []message) {
 	random := rand.New(rand.NewPCG(plan.Seed, 0))
 	if plan.Load > 0 {
@@ -94,6 +106,7 @@ func (t *Traffic) arrivals(plan Plan) (arrivals []message) {
 	} else {
 		arrivals = slices.Clone(t.messages)
 		slices.SortStableFunc(arrivals, func(a, b message) int { return cmp.Compare(a.at, b.at) })
+		arrivals = slices.Repeat(arrivals, t.rounds(plan))
 	}
 	for i, m := range arrivals {
 		arrivals[i].handling = float32(random.ExpFloat64() * plan.Handling.mean(t.kinds[m.kind].effort()))
@@ -122,8 +135,9 @@ func (t *Traffic) work(messages []message, handling Handling) (seconds float64) 
 	return seconds
 }
 
-// load is the work that arrivals bring, over the agents' time from the first to the last.
+// load is the work that a round of arrivals brings, over the agents' time from the first to the last.
 func (t *Traffic) load(arrivals []message, plan Plan) float64 {
+	arrivals = arrivals[:len(arrivals)/t.rounds(plan)]
 	agents := plan.Staffing.total()
 	seconds := agents.agentSeconds(arrivals[0].at, arrivals[len(arrivals)-1].at, plan.Zone)
 	if seconds == 0 {

@@ -16,9 +16,10 @@ type trial struct {
 	plan     Plan
 	byTruth  bool
 	arrivals []message
+	rounds   int
 	// truth and given have the urgencies of each kind of message.
 	truth, given []triage.Urgency
-	// lines has one for each of the plan's teams.
+	// lines has one for each of the plan's teams, round after round.
 	lines []line
 	// waits has one for each arrival, from the last run.
 	waits []float64
@@ -43,11 +44,12 @@ func (t *trial) lineUp(traffic *Traffic, candidate int) error {
 			ranks[i] = choice.Urgency
 		}
 	}
-	for range t.plan.Staffing.teams {
+	perRound := len(t.plan.Staffing.teams)
+	for range t.rounds * perRound {
 		t.lines = append(t.lines, line{arrivals: t.arrivals, ranks: ranks})
 	}
 	for place, m := range t.arrivals {
-		line := &t.lines[teams[m.kind]]
+		line := &t.lines[place/(len(t.arrivals)/t.rounds)*perRound+teams[m.kind]]
 		line.members = append(line.members, int32(place))
 	}
 	return nil
@@ -83,7 +85,7 @@ func (t *trial) report(ctx context.Context, traffic *Traffic) (Order, error) {
 // run fills waits, and reports whether they meet all targets.
 func (t *trial) run(ctx context.Context, staffing Staffing) (enough bool, _ error) {
 	for i, line := range t.lines {
-		if err := line.serve(ctx, &staffing.teams[i].rota, t.plan.Zone, t.waits); err != nil {
+		if err := line.serve(ctx, &staffing.teams[i%len(staffing.teams)].rota, t.plan.Zone, t.waits); err != nil {
 			return false, err
 		}
 	}

@@ -46,7 +46,9 @@ func (t *trial) waitsOf(counts func(kind int32) bool) Waits {
 			waits = append(waits, t.waits[i])
 		}
 	}
-	return summarize(waits)
+	summary := summarize(waits)
+	summary.Messages /= t.rounds
+	return summary
 }
 
 // waitsBy groups the last run by an urgency for each kind of message.

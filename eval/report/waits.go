@@ -16,6 +16,8 @@ func waitTables(study *queue.Study) []Table {
 	arrivals := "the real arrival times"
 	if study.Simulated {
 		arrivals = count(study.Arrivals) + " arrivals drawn at random from these"
+	} else if study.Rounds > 1 {
+		arrivals += ", " + count(study.Rounds) + " times over"
 	}
 	about := fmt.Sprintf("Simulated on %s, with agents %s and handling times of %s: a load of %s.", arrivals, study.Staffing, study.Handling, wholePercent(study.Load))
 	if study.Load >= 1 {

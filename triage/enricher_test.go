@@ -57,6 +57,7 @@ func TestTheMostUrgentReviewOfThePatientsOwnFindingsDecides(t *testing.T) {
 	} {
 		assert.Equal(t, queue, enrich(t, Note{Text: text})[0].Queue, text)
 	}
+	assert.Equal(t, `review "cancer" matched Cancer (present), at character 4`, enrich(t, Note{Text: "Has cancer."})[0].Reason)
 	assert.Empty(t, enrich(t, Note{Text: "Has cancer.", Status: Withdrawn})[0].Entities)
 }
 

@@ -61,11 +61,12 @@ func (e *Enriched) CallsForReview() bool {
 	return e.Urgency > Low || e.Unread || strings.HasPrefix(e.Reason, reviewReason)
 }
 
+// find quotes nothing from the note, since a masked export keeps the reason.
 func (r Review) find(f Findings) (description string, found bool) {
 	if len(r.Domains) > 0 {
 		for _, s := range f.Sentiments {
 			if Allows(r.Domains, s.Domain) && Allows(r.Sentiments, s.Sentiment) {
-				return fmt.Sprintf("a %s sentence on %s, at %d", s.Sentiment, s.Domain, s.Start), true
+				return fmt.Sprintf("a %s sentence on %s, at character %d", strings.ToLower(s.Sentiment), s.Domain, s.Start), true
 			}
 		}
 		return "", false
@@ -73,7 +74,7 @@ func (r Review) find(f Findings) (description string, found bool) {
 	for _, e := range f.Entities {
 		coded := r.Concepts == nil || r.Concepts[Code{System: e.Code.System, Code: e.Code.Code}]
 		if coded && e.Subject == prose.Patient && Allows(r.Types, e.Type) && Allows(r.Assertions, e.Assertion) {
-			return fmt.Sprintf("%s (%s, %s)", e.ID, e.Type, e.Assertion), true
+			return fmt.Sprintf("%s (%s), at character %d", cmp.Or(e.Code.Display, e.Type), e.Assertion, e.Start), true
 		}
 	}
 	return "", false

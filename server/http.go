@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"slices"
 	"time"
+
+	"golang.org/x/net/netutil"
 )
 
 // postTime is how long a shutdown waits for the requests in hand.
@@ -31,15 +33,21 @@ func (s *Server) listen(_ context.Context, _ *Engine, options Options) error {
 		return fmt.Errorf("--listen: %w", err)
 	}
 	s.routes.Handle("GET /metrics", s.telemetry.prometheus)
-	s.public.Handle("GET /healthz", probe(token, s.alive))
-	s.public.Handle("GET /readyz", probe(token, s.ready))
 	s.public.Handle("/", requireToken(token, s.routes))
+	// A crowd must not get a working replica restarted.
+	all := http.NewServeMux()
+	all.Handle("GET /healthz", probe(token, s.alive))
+	all.Handle("GET /readyz", probe(token, s.ready))
+	all.Handle("/", limitRequests(mostRequests, s.public))
 	requests, hangUp := context.WithCancel(context.Background())
-	server := &http.Server{Handler: s.public, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, BaseContext: func(net.Listener) context.Context { return requests }}
+	server := &http.Server{
+		Handler: all, MaxHeaderBytes: mostHeaderBytes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		BaseContext: func(net.Listener) context.Context { return requests },
+	}
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
-		_ = server.Serve(listener) // returns when closed
+		_ = server.Serve(netutil.LimitListener(listener, mostConnections)) // returns when closed
 	}()
 	s.HTTP = listener.Addr().String()
 	s.closers = append(s.closers, func() {

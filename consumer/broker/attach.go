@@ -23,11 +23,11 @@ func (b *Broker) Attach(ctx context.Context, lane *Lane) (_ *Streams, err error)
 		return nil, fmt.Errorf("reach consumer %s: %w", lane.Consumer, err)
 	}
 	for _, name := range []string{attemptStream, lane.Inputs, lane.Results, lane.Dead} {
-		if s.byName[name], err = b.js.Stream(ctx, name); err == nil {
-			err = checkFormat(s.byName[name].CachedInfo().Config)
-		}
-		if err != nil {
+		if s.byName[name], err = b.js.Stream(ctx, name); err != nil {
 			return nil, fmt.Errorf("reach stream %s: %w", name, err)
+		}
+		if err := checkFormat(s.byName[name].CachedInfo().Config); err != nil {
+			return nil, err
 		}
 	}
 	s.Identity = s.byName[lane.Inputs].CachedInfo().Config.Metadata[identityKey]

@@ -39,15 +39,13 @@ func isOurs(stream string) bool {
 
 // Check fails for a stream that this program might misread.
 func (c *StreamCopy) Check() error {
-	switch name, format := c.Config.Name, c.Config.Metadata[formatKey]; {
+	switch name := c.Config.Name; {
 	case !isOurs(name):
 		return fmt.Errorf("stream %q is not kwanza's", name)
-	case format == unfinishedFormat:
-		return fmt.Errorf("the restore of stream %s has not finished", name)
-	case format != streamFormat && name != versionStream: // each version has its own
-		return fmt.Errorf("stream %s has format %q, and this kwanza knows %q; upgrade kwanza", name, format, streamFormat)
+	case name == versionStream && c.Config.Metadata[formatKey] != unfinishedFormat: // each version has its own format
+		return nil
 	}
-	return nil
+	return checkFormat(c.Config)
 }
 
 // PlanBackup notes the readers' positions, and returns the streams to copy before the database and after it, in order.

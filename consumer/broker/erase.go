@@ -35,15 +35,21 @@ func (t *Trail) Erase(ctx context.Context) (erased int, _ error) {
 		}
 		unfinished := false
 		for _, stream := range erasingOrder {
+			wanted, err := t.stillWanted(ctx, stream)
+			if err != nil {
+				return erased, err
+			}
 			for _, sequence := range slices.Sorted(maps.Keys(t.found[stream])) {
-				wanted, err := t.awaitHands(ctx, stream, sequence, t.found[stream][sequence])
+				if wanted[sequence] {
+					wanted[sequence], err = t.awaitHands(ctx, stream, sequence)
+				}
 				if err == nil {
 					err = t.broker.shred(ctx, stream, sequence)
 				}
 				if err != nil {
 					return erased, fmt.Errorf("erase event %d of %s: %w", sequence, stream, err)
 				}
-				erased, unfinished = erased+1, unfinished || wanted
+				erased, unfinished = erased+1, unfinished || wanted[sequence]
 			}
 			delete(t.found, stream)
 		}

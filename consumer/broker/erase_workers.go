@@ -2,6 +2,7 @@ package broker
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -9,12 +10,26 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
+// stillWanted marks the found events of a stream that a reader has yet to finish. The others stay finished, and need no further look.
+func (t *Trail) stillWanted(ctx context.Context, name string) (map[uint64]bool, error) {
+	wanted := map[uint64]bool{}
+	if t.Patience == 0 || len(t.found[name]) == 0 {
+		return wanted, nil
+	}
+	readers, err := t.broker.durables(ctx, name)
+	if err != nil {
+		return nil, fmt.Errorf("list the readers of %s: %w", name, err)
+	}
+	for sequence, subject := range t.found[name] {
+		wanted[sequence] = slices.ContainsFunc(readers, func(reader *jetstream.ConsumerInfo) bool { return wants(reader, sequence, subject) })
+	}
+	return wanted, nil
+}
+
 // awaitHands returns once no worker holds an event, since only an event that is still stored shows when its worker
 // is done. It reports whether any reader has yet to finish it.
-func (t *Trail) awaitHands(ctx context.Context, name string, sequence uint64, subject string) (wanted bool, _ error) {
-	if t.Patience == 0 {
-		return false, nil
-	}
+func (t *Trail) awaitHands(ctx context.Context, name string, sequence uint64) (wanted bool, _ error) {
+	subject := t.found[name][sequence]
 	for began := time.Now(); ; {
 		readers, err := t.broker.durables(ctx, name)
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
 
 	"kwanza/triage"
 )
@@ -110,10 +111,22 @@ func (b *Broker) withoutStored(ctx context.Context, records []Record) (missing [
 	if err != nil {
 		return nil, err
 	}
-	for _, record := range records {
-		if stored, err := b.has(ctx, stream, record.guard()); err != nil {
-			return nil, err
-		} else if !stored {
+	// After a lost leader whole pulls come again, and new events wait behind them.
+	const atOnce = 32
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	stored := make([]bool, len(records))
+	for i, record := range records {
+		group.Go(func() (err error) {
+			stored[i], err = b.has(ctx, stream, record.guard())
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	for i, record := range records {
+		if !stored[i] {
 			missing = append(missing, record)
 		}
 	}

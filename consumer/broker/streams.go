@@ -173,9 +173,9 @@ func (b *Broker) ensure(ctx context.Context, config jetstream.StreamConfig) (jet
 
 func checkFormat(config jetstream.StreamConfig) error {
 	if format := config.Metadata[formatKey]; format == unfinishedFormat {
-		return errors.New("a restore has not finished; run it again")
+		return fmt.Errorf("the restore of stream %s has not finished; run it again", config.Name)
 	} else if format != streamFormat {
-		return fmt.Errorf("it has format %q, and this kwanza knows %q: it was made by a newer kwanza, or by something else", format, streamFormat)
+		return fmt.Errorf("stream %s has format %q, and this kwanza knows %q; upgrade kwanza, unless another program made it", config.Name, format, streamFormat)
 	}
 	return nil
 }

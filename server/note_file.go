@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json/jsontext"
 	"encoding/json/v2"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -27,7 +29,11 @@ const NoteFormats = "FHIR (a resource, Bundle or NDJSON), HL7 v2, notes as JSON 
 // maxDocumentBytes limits a file that is read whole: one of HL7, or a single note.
 const maxDocumentBytes = 256 << 20
 
-var jsonStart = regexp.MustCompile(`^[\x{FEFF}\s]*\{\s*"`)
+var (
+	jsonStart = regexp.MustCompile(`^[\x{FEFF}\s]*\{\s*"`)
+	// indentedStart is that of an object that takes several lines.
+	indentedStart = regexp.MustCompile(`^[\x{FEFF}\s]*\{[ \t]*[\r\n]\s*"`)
+)
 
 var documentTypes = map[string]string{"": "text/plain", ".txt": "text/plain", ".md": "text/plain", ".htm": "text/html", ".html": "text/html", ".rtf": "application/rtf"}
 
@@ -51,6 +57,13 @@ func NoteFile(ctx context.Context, path, patient string, attachments *fhir.Clien
 		case hl7.Is(head):
 			data, err := readUpToLimit(reader)
 			yield(hl7.Read(data), err)
+		case indentedStart.Match(head):
+			lines, err := oneALine(reader)
+			if err != nil {
+				yield(triage.Delivery{}, fmt.Errorf("%s: %w", path, err))
+				return
+			}
+			noteLines(lines, patient, yield)
 		case jsonStart.Match(head):
 			noteLines(reader, patient, yield)
 		case isDocument:
@@ -89,6 +102,23 @@ func TextNote(text, patient string) (triage.Delivery, error) {
 	}
 	note, err := triage.DecodeNoteOf(patient, event)
 	return triage.Delivery{Notes: []triage.Note{note}}, err
+}
+
+// oneALine turns indented objects into JSON Lines.
+func oneALine(reader io.Reader) (io.Reader, error) {
+	data, err := readUpToLimit(reader)
+	var lines bytes.Buffer
+	in, out := jsontext.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\uFEFF"))), triage.Lenient), jsontext.NewEncoder(&lines, triage.Lenient)
+	for err == nil {
+		var object jsontext.Value
+		if object, err = in.ReadValue(); errors.Is(err, io.EOF) {
+			return &lines, nil
+		} else if err != nil {
+			return nil, triage.DescribeJSONError(err)
+		}
+		err = out.WriteValue(object)
+	}
+	return nil, err
 }
 
 func noteLines(reader io.Reader, patient string, yield func(triage.Delivery, error) bool) {

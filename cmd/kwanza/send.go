@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"strings"
 	"time"
@@ -51,26 +52,40 @@ func (c *sendCommand) Run(ctx context.Context) error {
 	if err := b.SendOne(ctx, message); err != nil {
 		return err
 	}
-	waiting, cancel := context.WithTimeout(ctx, c.Wait)
+	return awaitResult(ctx, c.Wait, message.Key(""), "kwanza tail",
+		func(ctx context.Context) iter.Seq2[[]byte, error] {
+			return b.Results(ctx, broker.Messages.Filter("", 0, message.Key("")), broker.FromStart, true)
+		},
+		func(data []byte) error { return printStored(data, c.JSON) })
+}
+
+// awaitResult shows the first of some results or, if none comes in time, names the command that will.
+func awaitResult[Result any](ctx context.Context, wait time.Duration, key, command string, results func(context.Context) iter.Seq2[Result, error], show func(Result) error) error {
+	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	for data, err := range b.Results(waiting, broker.Messages.Filter("", 0, message.Key("")), broker.FromStart, true) {
+	for result, err := range results(ctx) {
 		if err == nil {
-			return printStored(data, c.JSON)
+			return show(result)
+		} else if ctx.Err() == nil {
+			return fmt.Errorf("it was accepted as %s, but its result cannot be read: %w", key, err)
 		}
 	}
-	fmt.Fprintf(os.Stderr, "Accepted as %s. It has no result yet; `kwanza tail` will show it.\n", message.Key(""))
+	fmt.Fprintf(os.Stderr, "Accepted as %s. It has no result yet; `%s` will show it.\n", key, command)
 	return nil
 }
 
 func (c *sendCommand) sendFile(ctx context.Context, b *broker.Broker) error {
 	sent, err := b.Send(ctx, func(yield func(triage.Message, error) bool) {
-		for row, err := range dataset.Rows(c.File, c.Table.columns()) {
+		for row, err := range dataset.Messages(c.File, c.Table.columns()) {
 			if !yield(c.complete(row.Message), err) {
 				return
 			}
 		}
 	})
 	fmt.Fprintf(os.Stderr, "%d messages accepted.\n", sent)
+	if _, unread := errors.AsType[*dataset.Rejection](err); unread && sent == 0 {
+		return fmt.Errorf("%w\nFor clinical notes, FHIR or HL7, add --notes", err)
+	}
 	return err
 }
 

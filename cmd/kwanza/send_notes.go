@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"strings"
 
@@ -44,22 +46,21 @@ func (c *sendCommand) sendNotes(ctx context.Context, b *broker.Broker) error {
 }
 
 func (c *sendCommand) sendNote(ctx context.Context, b *broker.Broker) error {
+	if c.Patient == "" {
+		return errors.New("a note needs its --patient")
+	}
 	delivery, err := server.TextNote(strings.Join(c.Text, " "), c.Patient)
 	if err != nil {
 		return err
 	}
 	note := &delivery.Notes[0]
-	note.ID = triage.Scalar(rand.Text())
+	note.ID, note.Run = triage.Scalar(rand.Text()), triage.Scalar(c.RunID)
 	if err := b.Accept(ctx, delivery); err != nil {
 		return err
 	}
-	waiting, cancel := context.WithTimeout(ctx, c.Wait)
-	defer cancel()
-	for result, err := range b.Enriched(waiting, broker.Notes.Filter("", 0, note.Key("")), broker.FromStart, true) {
-		if err == nil {
-			return noteFormat{JSON: c.JSON}.print(os.Stdout, result)
-		}
-	}
-	fmt.Fprintf(os.Stderr, "Accepted as %s. It has no result yet; `kwanza tail --notes` will show it.\n", note.Key(""))
-	return nil
+	return awaitResult(ctx, c.Wait, note.Key(""), "kwanza tail --notes",
+		func(ctx context.Context) iter.Seq2[*triage.Enriched, error] {
+			return b.Enriched(ctx, broker.Notes.Filter("", 0, note.Key("")), broker.FromStart, true)
+		},
+		func(result *triage.Enriched) error { return noteFormat{JSON: c.JSON}.print(os.Stdout, result) })
 }

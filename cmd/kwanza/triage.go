@@ -36,7 +36,7 @@ func (c *triageCommand) Run(ctx context.Context, log *slog.Logger) error {
 		fmt.Fprintln(os.Stderr, dim("This model has no policy, so every intent is normal. `kwanza init --model DIR` writes one."))
 	}
 
-	rows := dataset.Rows(c.File, c.Table.columns())
+	rows := dataset.Messages(c.File, c.Table.columns())
 	if c.File == "" {
 		rows = func(yield func(dataset.Row, error) bool) {
 			for i, text := range c.Texts {

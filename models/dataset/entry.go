@@ -34,6 +34,14 @@ func (e *entry) takeAt(column int) string {
 // take is takeAt for the column with the earliest of some folded names.
 func (e *entry) take(names ...string) string { return e.takeAt(e.first(names...)) }
 
+// takeJSON is take for a field that is passed on, and nil for an empty cell.
+func (e *entry) takeJSON(name string) jsontext.Value {
+	if cell := e.take(name); cell != "" {
+		return quote(cell)
+	}
+	return nil
+}
+
 // takeKey leaves a key that is not a result's, such as another helpdesk's own.
 func (e *entry) takeKey() string {
 	key := strings.ToLower(strings.TrimSpace(cellAt(e.cells, e.first("key"))))

@@ -16,6 +16,8 @@ import (
 	"github.com/xuri/excelize/v2"
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
+
+	"kwanza/triage"
 )
 
 func labelled(t *testing.T, columns Columns, name, content string) (Set, error) {
@@ -120,6 +122,25 @@ func TestAMisspeltColumnIsRefusedUnlessAnotherFileHasIt(t *testing.T) {
 	set, err := Labelled(Columns{Text: "text_eng", IfThere: true}, "a.csv")
 	require.NoError(t, err)
 	assert.Equal(t, []string{"habari"}, Texts(set.Examples))
+}
+
+func TestATablesOtherColumnsBecomeMeta(t *testing.T) {
+	table := saved(t, "sms.csv", "Text;From;To;Received at;County;gateway\nhabari;a;20880;2027-01-04;Kilifi;main\nasante;b;;;;\n")
+	got, _, err := gather(Messages(table, Columns{}))
+	require.NoError(t, err)
+	require.Len(t, got, 2)
+	// A gateway would have old messages answered.
+	assert.Equal(t, triage.Message{
+		From: "a", Text: "habari", To: quote("20880"), ReceivedAt: quote("2027-01-04"), Meta: []byte(`{"County":"Kilifi","gateway":"main"}`),
+	}, got[0].Message)
+	assert.Equal(t, triage.Message{From: "b", Text: "asante"}, got[1].Message)
+}
+
+func TestANoteIsNotTakenForAMessage(t *testing.T) {
+	got, rejected, err := gather(Messages(saved(t, "a.jsonl", `{"patient":7,"text":"Has fever."}`+"\n"+`{"patient":7,"from":"a","text":"homa"}`), Columns{}))
+	require.NoError(t, err)
+	assert.Equal(t, []int{1}, rejected)
+	assert.Len(t, got, 1)
 }
 
 func TestAMessageIsNotTakenForTheHeader(t *testing.T) {

@@ -62,8 +62,8 @@ func (e *entry) fillPast(past *triage.Past) (fault error) {
 	if past.Key = e.takeKey(); past.Key == "" {
 		past.Key = past.Message.Key(strconv.Itoa(e.Line))
 	}
-	if to := e.take("to"); to != "" {
-		past.To = quote(to)
+	if to := e.takeJSON("to"); to != nil {
+		past.To = to
 	}
 	if e.object != nil {
 		e.take("receivedat") // the message has it

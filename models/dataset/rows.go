@@ -50,8 +50,28 @@ var formats = map[string]format{
 // Rows reads a file as it goes: CSV, TSV, xlsx, one text a line or JSON Lines, by the ending of its name. "-" is
 // JSON Lines on standard input. Empty rows are skipped. The rows go on after a [*Rejection], and any other error ends them.
 func Rows(path string, columns Columns) iter.Seq2[Row, error] {
+	return rows(path, columns, func(*entry) error { return nil })
+}
+
+// Messages is [Rows] for routing: a table's other cells become Meta, as in [History]. A JSON line is an event already.
+func Messages(path string, columns Columns) iter.Seq2[Row, error] {
+	return rows(path, columns, func(e *entry) (err error) {
+		if e.object != nil && e.From == "" && e.has("patient") {
+			return e.reject(errors.New(`it has a "patient" and no "from", as a clinical note does`))
+		} else if e.object == nil {
+			e.To, e.ReceivedAt = e.takeJSON("to"), e.takeJSON("receivedat")
+			e.Meta, err = e.rest()
+		}
+		return err
+	})
+}
+
+func rows(path string, columns Columns, complete func(*entry) error) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		for e, err := range entries(path, columns) {
+			if err == nil {
+				err = complete(&e)
+			}
 			if err != nil {
 				e.Row = Row{}
 			}

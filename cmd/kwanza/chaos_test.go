@@ -6,17 +6,20 @@ import (
 	"flag"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"kwanza/deploy/chaos"
 	"kwanza/deploy/cluster"
 	"kwanza/desk/store"
+	"kwanza/gateway/sms"
 	"kwanza/triage"
 )
 
@@ -38,7 +41,7 @@ func TestChaosLosesNothingAndDoublesNothing(t *testing.T) {
 	options := u.clusterOptions()
 	// On one core each, the starter is slow on any machine.
 	options.Env = append(options.Env, "GOMAXPROCS=1")
-	trial, err := chaos.Start(ctx, options, testdata+"/bank", slog.New(slog.NewTextHandler(t.Output(), nil)))
+	trial, err := chaos.Start(ctx, options, testdata, slog.New(slog.NewTextHandler(t.Output(), nil)))
 	require.NoError(t, err)
 	defer trial.Close()
 
@@ -47,9 +50,10 @@ func TestChaosLosesNothingAndDoublesNothing(t *testing.T) {
 	require.NoError(t, err, "\n%s", report)
 	verdict, err := trial.Check(ctx)
 	require.NoError(t, err)
-	t.Logf("%d faults, %d messages accepted, %d sent again, %d fallbacks, %d wrongs\n%s", report.Faults(), verdict.Accepted, verdict.Repeats, verdict.Fallbacks, len(verdict.Wrongs), report)
+	t.Logf("%d faults; %s\n%s", report.Faults(), verdict, report)
 	require.Empty(t, verdict.Wrongs[:min(len(verdict.Wrongs), 20)])
-	require.GreaterOrEqual(t, verdict.Accepted, plan.Events)
+	require.GreaterOrEqual(t, verdict.Messages, plan.Events)
+	require.NotZero(t, min(verdict.Notes, verdict.Replies))
 
 	planted := plantWrongs(t, trial)
 	verdict, err = trial.Check(ctx)
@@ -57,7 +61,7 @@ func TestChaosLosesNothingAndDoublesNothing(t *testing.T) {
 	assert.Subset(t, verdict.Wrongs, planted)
 }
 
-// plantWrongs loses and doubles a result and a place in a ticket, and returns what the checker must say of each.
+// plantWrongs loses and doubles a result and a place in a ticket, loses a note and doubles a reply. It returns what the checker must say of each.
 func plantWrongs(t *testing.T, trial *chaos.Trial) []string {
 	ctx, access := t.Context(), trial.Access(cluster.Admin)
 	js := connect(t, trial.NATS(cluster.Admin), nats.RootCAs(access.CA), nats.ClientCert(access.Certificate, access.Key))
@@ -72,15 +76,26 @@ func plantWrongs(t *testing.T, trial *chaos.Trial) []string {
 	twinKey := strings.Repeat("0", len(results[1].Key))
 	must(js.Publish(ctx, "kwanza.routed.other.low."+twinKey, bytes.ReplaceAll(must(stream.GetMsg(ctx, 2)).Data, []byte(results[1].Key), []byte(twinKey))))
 
+	var reply triage.Progress
+	for sequence, sent := uint64(1), must(js.Stream(ctx, "KWANZA_SENT")); reply.State != triage.Sent; {
+		event := must(sent.GetMsg(ctx, sequence, jetstream.WithGetMsgSubject(">")))
+		require.NoError(t, json.Unmarshal(event.Data, &reply))
+		sequence = event.Sequence + 1
+	}
+	must(sms.Post(ctx, trial.ProviderURL(), http.Header{"Idempotency-Key": {reply.Key}}, nil))
+
 	db := must(store.Open(ctx, trial.DatabaseURL(cluster.Admin, cluster.Admin)))
 	defer db.Close()
 	require.NoError(t, db.Write(ctx, func(tx *store.Tx) error {
 		must(tx.Exec(ctx, `DELETE FROM ticket_entries WHERE key = $1`, results[2].Key))
 		must(tx.Exec(ctx, `INSERT INTO ticket_entries (key, ticket, person, at, serial, nth, urgency, body)
 			SELECT 'twin', ticket, person, at, serial, nth, urgency, body FROM ticket_entries WHERE key = $1`, results[3].Key))
+		must(tx.Exec(ctx, `DELETE FROM note_results WHERE note_id = '0'`))
 		return nil
 	}))
 	return []string{
+		"note 0 has 1 results and 0 places in the index",
+		fmt.Sprintf(`reply %s is "sent", and was sent 2 times`, reply.Key),
 		fmt.Sprintf("message %s has 0 results and 0 places in tickets", results[0].ID),
 		fmt.Sprintf("message %s has 2 results and 2 places in tickets", results[1].ID),
 		fmt.Sprintf("message %s has 1 results and 0 places in tickets", results[2].ID),

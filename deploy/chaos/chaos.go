@@ -1,5 +1,5 @@
 // Package chaos breaks a real cluster under load, and then follows every accepted
-// message to exactly one stored result and one place in a ticket. It needs Linux.
+// event to exactly one stored result, and one place in a ticket or the index. It needs Linux.
 package chaos
 
 import (
@@ -24,13 +24,14 @@ import (
 	"kwanza/server"
 )
 
-// policy is for the tests' bank model, whose folder comes first.
+// policy takes the tests' bank and clinic models, and the provider's URL.
 const policy = `model: %q
-notes: off
+notes: {model: %q}
 retention: {max_events: 100000000}
 intents: {stolen_card: emergency, balance: normal, opening_hours: low}
 routes: [{queue: security, urgency: emergency}, {queue: tellers}]
-sms: {region: KE, gateways: {name: main, provider: json, secret: $SECRET}}
+replies: {danger: blocked, sensitive: []}
+sms: {region: KE, stale_after: 12h, gateways: {name: main, provider: json, secret: $SECRET, url: %q, rate: 100}}
 `
 
 const secret = "a-secret-that-only-this-trial-knows"
@@ -48,8 +49,9 @@ type Plan struct {
 // Trial is a cluster, and a record of what it has accepted.
 type Trial struct {
 	*cluster.Cluster
-	network *network
-	load    load
+	network         *network
+	provider        *provider
+	messages, notes load
 	// byNode has a connection to each node alone.
 	byNode []*broker.Broker
 	broker *broker.Broker
@@ -62,20 +64,20 @@ type Trial struct {
 	closers []func()
 }
 
-// Start brings up a cluster in options.Dir, with the bank model in a folder.
-func Start(ctx context.Context, options cluster.Options, model string, log *slog.Logger) (_ *Trial, err error) {
-	t := &Trial{network: newNetwork(), log: log}
-	t.closers = append(t.closers, t.network.close)
+// Start brings up a cluster in options.Dir, with the bank and clinic models that are in a folder.
+func Start(ctx context.Context, options cluster.Options, models string, log *slog.Logger) (_ *Trial, err error) {
+	t := &Trial{network: newNetwork(), provider: newProvider(), log: log}
+	t.closers = append(t.closers, t.network.close, t.provider.Close)
 	defer func() {
 		if err != nil {
 			t.Close()
 		}
 	}()
-	if err := os.WriteFile(filepath.Join(options.Dir, "kwanza.yaml"), fmt.Appendf(nil, policy, model), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(options.Dir, "kwanza.yaml"), fmt.Appendf(nil, policy, models+"/bank", models+"/clinic", t.provider.URL), 0o600); err != nil {
 		return nil, err
 	}
 	options.WorkDir, options.Via, options.Env = options.Dir, t.network.via, append(options.Env, "SECRET="+secret)
-	options.Replicas = map[server.Role]int{server.JanitorRole: 1, server.GatewayRole: 2, server.TriageRole: 2, server.DeskRole: 2}
+	options.Replicas = map[server.Role]int{server.JanitorRole: 1, server.GatewayRole: 2, server.TriageRole: 2, server.EnrichRole: 2, server.DeskRole: 2}
 	if t.Cluster, err = cluster.Up(ctx, options); err != nil {
 		return nil, err
 	}
@@ -121,11 +123,13 @@ func (t *Trial) Close() {
 	}
 }
 
-// Run sends messages while the nodes suffer one series of faults, and the replicas and the database another.
+// Run sends messages and notes while the nodes suffer one series of faults, and the replicas and the database another.
 func (t *Trial) Run(ctx context.Context, plan Plan) (*Report, error) {
 	report := &Report{}
 	var begun atomic.Int64
-	over := func() bool { return begun.Load() >= int64(plan.Faults) && t.load.accepted.Load() >= int64(plan.Events) }
+	over := func() bool {
+		return begun.Load() >= int64(plan.Faults) && t.messages.accepted.Load() >= int64(plan.Events)
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	var breaking atomic.Int32
 	for series, kinds := range [][]fault{nodeFaults, replicaFaults} {
@@ -143,7 +147,7 @@ func (t *Trial) Run(ctx context.Context, plan Plan) (*Report, error) {
 					return fmt.Errorf("fault %d, %s: %w", number, fault.name, err)
 				}
 				report.add(fault.name, outcome)
-				t.log.Info(fault.name, "number", number, "target", outcome.target, "emergency", outcome.resumed.emergency, "routine", outcome.resumed.routine, "accepted", t.load.accepted.Load())
+				t.log.Info(fault.name, "number", number, "target", outcome.target, "emergency", outcome.resumed.emergency, "routine", outcome.resumed.routine, "accepted", t.messages.accepted.Load())
 			}
 			return nil
 		})

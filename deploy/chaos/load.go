@@ -30,15 +30,18 @@ const (
 
 var routine = []string{"what is my balance", "when do you open", "how much is in my account", "are you open on sunday"}
 
-// load numbers the messages. Each is sent until it is accepted, as a provider would, so in the end all numbers are.
+// load numbers the events of one kind. Each is sent until it is accepted, as a provider would, so in the end all numbers are.
 type load struct {
 	numbered, accepted atomic.Int64
 }
 
 func sender(number int64) string { return fmt.Sprintf("+2547%08d", number%people) }
 
-func (l *load) next(text string) triage.Message {
-	number := l.numbered.Add(1) - 1
+func (l *load) next() int64 { return l.numbered.Add(1) - 1 }
+
+// nextMessage chooses a text, unless it is given one.
+func (t *Trial) nextMessage(text string) triage.Message {
+	number := t.messages.next()
 	switch {
 	case text != "":
 	case number%97 == 0:
@@ -46,7 +49,11 @@ func (l *load) next(text string) triage.Message {
 	default:
 		text = routine[number%int64(len(routine))]
 	}
-	return triage.Message{ID: triage.Scalar(strconv.FormatInt(number, 10)), From: triage.Scalar(sender(number)), Text: text}
+	message := triage.Message{ID: triage.Scalar(strconv.FormatInt(number, 10)), From: triage.Scalar(sender(number)), Text: text}
+	if text == emergency { // only one that names its gateway gets a reply
+		message.Gateway = []byte(`"main"`)
+	}
+	return message
 }
 
 // send keeps up a rate, and makes up for an outage, for as long as more says.
@@ -63,6 +70,10 @@ func (t *Trial) send(ctx context.Context, perSecond int, more func() bool) error
 			return err
 		})
 	}
+	repeat(func() error {
+		broker.Pause(ctx, noteShare*time.Second/time.Duration(perSecond))
+		return t.publishNote(ctx)
+	})
 	for range publishers {
 		repeat(func() error {
 			if err := pace.WaitN(ctx, batchSize); err != nil {
@@ -70,13 +81,13 @@ func (t *Trial) send(ctx context.Context, perSecond int, more func() bool) error
 			}
 			batch := make([]triage.Message, batchSize)
 			for i := range batch {
-				batch[i] = t.load.next("")
+				batch[i] = t.nextMessage("")
 			}
 			return t.publish(ctx, batch...)
 		})
 		repeat(func() error {
 			broker.Pause(ctx, publishers*postedShare*time.Second/time.Duration(perSecond))
-			return t.post(ctx, t.load.next(""))
+			return t.post(ctx, t.nextMessage(""))
 		})
 	}
 	return group.Wait()
@@ -91,13 +102,13 @@ func (t *Trial) publish(ctx context.Context, batch ...triage.Message) error {
 	if err != nil {
 		return fmt.Errorf("publish: %w", err)
 	}
-	t.load.accepted.Add(int64(len(batch)))
+	t.messages.accepted.Add(int64(len(batch)))
 	return nil
 }
 
 func (t *Trial) post(ctx context.Context, message triage.Message) error {
 	body, _ := json.Marshal(message) // its fields are strings
-	gateways, turn := t.Serving[server.GatewayRole], int(t.load.numbered.Load())
+	gateways, turn := t.Serving[server.GatewayRole], int(t.messages.numbered.Load())
 	err := insist(ctx, 5*time.Second, func(ctx context.Context) error {
 		turn++
 		_, err := call(ctx, http.MethodPost, gateways[turn%len(gateways)].Address+"/sms/main/"+secret, bytes.NewReader(body))
@@ -106,7 +117,7 @@ func (t *Trial) post(ctx context.Context, message triage.Message) error {
 	if err != nil {
 		return fmt.Errorf("post: %w", err)
 	}
-	t.load.accepted.Add(1)
+	t.messages.accepted.Add(1)
 	return nil
 }
 
@@ -120,7 +131,7 @@ func (t *Trial) probe(ctx context.Context) (r recovery, _ error) {
 
 // time sends a text through whichever node takes it, and returns how long its result took to be stored.
 func (t *Trial) time(ctx context.Context, text string) (time.Duration, error) {
-	message, start := t.load.next(text), time.Now()
+	message, start := t.nextMessage(text), time.Now()
 	ctx, routed := context.WithCancel(ctx)
 	defer routed()
 	outcomes := make(chan error, len(t.byNode))
@@ -136,7 +147,7 @@ func (t *Trial) time(ctx context.Context, text string) (time.Duration, error) {
 	if err := <-outcomes; err != nil {
 		return 0, fmt.Errorf("route %q: %w", text, err)
 	}
-	t.load.accepted.Add(1)
+	t.messages.accepted.Add(1)
 	return time.Since(start), nil
 }
 

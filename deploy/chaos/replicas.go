@@ -86,7 +86,7 @@ func (t *Trial) slowModel(ctx context.Context, _ *rand.Rand) (o outcome, err err
 	const words, longest = "habari za leo ", 60_000
 	var batch []triage.Message
 	for range 6 {
-		batch = append(batch, t.load.next(strings.Repeat(words, longest/len(words))))
+		batch = append(batch, t.nextMessage(strings.Repeat(words, longest/len(words))))
 	}
 	if err := t.publish(ctx, batch...); err != nil {
 		return o, err
@@ -104,7 +104,7 @@ func (t *Trial) slowModel(ctx context.Context, _ *rand.Rand) (o outcome, err err
 	if err := t.command(ctx, "model", "rollback", "--all"); err != nil {
 		return o, err
 	}
-	last := t.load.next("")
+	last := t.nextMessage("")
 	if err := t.publish(ctx, last); err != nil {
 		return o, err
 	}

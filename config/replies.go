@@ -60,6 +60,9 @@ func (p *parser) wording(into *triage.Wording) func(*yaml.Node) {
 // HasReplies reports whether the policy has any words to send.
 func (c *Config) HasReplies() bool { return c.answers.Any() }
 
+// MentionsReplies reports whether the policy has that section, even an empty one.
+func (c *Config) MentionsReplies() bool { return c.lines["replies"] != 0 }
+
 // CheckStarterReplies returns a [Mistake] if the policy has replies, and no consent to send them on a starter's word.
 func (c *Config) CheckStarterReplies() error {
 	if c.HasReplies() && !c.repliesFromStarter {

@@ -88,9 +88,8 @@ func New(streams *broker.Streams, handler Handler, telemetry *Telemetry, log *sl
 
 // Run works until ctx ends, and then finishes the events in hand. It outlasts any outage of the server.
 func (c *Consumer) Run(ctx context.Context) {
-	draining, stop := context.WithCancel(context.WithoutCancel(ctx))
+	draining, stop := Outlasting(ctx, drainTime)
 	defer stop()
-	context.AfterFunc(ctx, func() { time.AfterFunc(drainTime, stop) })
 
 	if c.Retry(ctx, "check for a crash loop", c.checkRestarts) != nil {
 		return
@@ -114,6 +113,13 @@ func (c *Consumer) Run(ctx context.Context) {
 		})
 	}
 	group.Wait()
+}
+
+// Outlasting returns a context that ends a while after ctx, for the work that is in hand by then.
+func Outlasting(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	draining, stop := context.WithCancel(context.WithoutCancel(ctx))
+	context.AfterFunc(ctx, func() { time.AfterFunc(grace, stop) })
+	return draining, stop
 }
 
 // awaitTurn returns when routine work may take its next step.

@@ -132,11 +132,12 @@ func (c *change) reconsider(ctx context.Context, t *Ticket, message *body) error
 // reroute returns the queue of a message that an agent has raised. As with one that a
 // rule raises, the routine intent that the model ranked first has no say in it.
 func (c *change) reroute(t *Ticket, message *Entry) string {
-	if c.Router == nil {
+	router := c.Policy().Router
+	if router == nil {
 		return t.Queue
 	}
 	meta, _ := json.Marshal(message.Meta, triage.Lenient) // a map of strings cannot fail
-	return c.Router.Route(&triage.Result{
+	return router.Route(&triage.Result{
 		Message:  triage.Message{Meta: meta},
 		Decision: triage.Decision{Urgency: message.Truth.Urgency, Intent: cmp.Or(message.Truth.Intent, message.Decision.DangerIntent)},
 	})

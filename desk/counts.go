@@ -71,7 +71,7 @@ func (d *Desk) Counts(ctx context.Context, who *accounts.Account) (Counts, error
 
 // Queues names where a ticket can be transferred to: the routes' queues, and those that accounts serve.
 func (d *Desk) Queues(ctx context.Context) ([]string, error) {
-	queues := slices.Clone(d.settings.Queues)
+	queues := slices.Clone(d.settings.Policy().Queues)
 	all, err := accounts.All(ctx, d.db)
 	for _, account := range all {
 		if !account.Disabled {

@@ -54,10 +54,8 @@ type Settings struct {
 	Tracked bool
 	// Numbers are the roles that see phone numbers.
 	Numbers []accounts.Role
-	// Router finds the queue of a message that an agent raises. Without one, its ticket stays where it is.
-	Router triage.Router
-	// Queues are the routes', and Intents the model's.
-	Queues, Intents []string
+	// Policy returns the one in use, which a roll-out changes.
+	Policy func() Policy
 
 	// Couriers publish what leaves the desk. Without one for Alerts, none is made.
 	Couriers map[Outlet]Courier
@@ -67,6 +65,14 @@ type Settings struct {
 	Person func(number string) string
 	// Now is the clock. Default: the machine's.
 	Now func() time.Time
+}
+
+// Policy is what a desk knows of the model and the policy that decide messages.
+type Policy struct {
+	// Router finds the queue of a message that an agent raises. Without one, its ticket stays where it is.
+	Router triage.Router
+	// Queues are the routes', and Intents the model's.
+	Queues, Intents []string
 }
 
 // Desk is safe for concurrent use, also by several processes on one database.
@@ -88,6 +94,9 @@ func New(db *store.DB, settings Settings) *Desk {
 	}
 	if settings.Person == nil {
 		settings.Person = strings.TrimSpace
+	}
+	if settings.Policy == nil {
+		settings.Policy = func() Policy { return Policy{} }
 	}
 	if settings.Announce == nil {
 		settings.Announce = func() {}

@@ -78,8 +78,10 @@ func (w *world) replica() *desk.Desk {
 	}
 	return desk.New(w.db, desk.Settings{
 		Tracked: w.tracked,
-		Lease:   lease, Deadlines: deadlines, Numbers: []accounts.Role{accounts.Supervisor}, Queues: []string{"general", "on-call", "billing"},
-		Router:     onCall{},
+		Lease:   lease, Deadlines: deadlines, Numbers: []accounts.Role{accounts.Supervisor},
+		Policy: func() desk.Policy {
+			return desk.Policy{Router: onCall{}, Queues: []string{"general", "on-call", "billing"}}
+		},
 		Escalation: desk.Escalation{From: high, Staff: []string{staff}}, Couriers: couriers,
 		Now: func() time.Time { return morning.Add(time.Duration(w.elapsed.Load())) },
 		Canned: []desk.Canned{

@@ -44,9 +44,8 @@ func (h *Helpdesk) openSender(ctx context.Context, gateway Gateway) (err error) 
 
 // run picks each reply only once its turn has come, so that an emergency can still take that turn.
 func (s sender) run(ctx context.Context, outbox *consumer.Ladder) {
-	draining, stop := context.WithCancel(context.WithoutCancel(ctx))
+	draining, stop := consumer.Outlasting(ctx, sendTime)
 	defer stop()
-	context.AfterFunc(ctx, func() { time.AfterFunc(sendTime, stop) })
 	var sending sync.WaitGroup
 	defer sending.Wait()
 	free := make(chan struct{}, sendsAtOnce)

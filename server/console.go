@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"iter"
 	"net/netip"
-	"strings"
 	"time"
 
 	"kwanza/consumer/broker"
@@ -35,7 +34,7 @@ func (s *Server) openConsole(options Options) {
 	console.Mount(s.public, s.operations, console.Options{
 		// Another replica may take the notes that this one does not.
 		DB: s.db, Desk: s.desk, Accounts: s.accounts, Findings: findings.NewIndex(s.db), Letters: letters, Phones: phones, Log: s.log,
-		IsStarter: func(model string) bool { return isStarter(model) || strings.HasPrefix(model, starter.Name+"@") },
+		IsStarter: starter.Is,
 		History: func(ctx context.Context, since, until time.Time, corrected bool) iter.Seq2[triage.Past, error] {
 			return (&History{Broker: s.Streams.Broker, Range: broker.Range{Since: since, Until: until}, Corrected: corrected}).Messages(ctx)
 		},

@@ -62,6 +62,7 @@ func (s *Server) openDesk(ctx context.Context, engine *Engine, options Options) 
 	if settings.Escalation.Observe, err = countEscalations(ctx, meter); err != nil {
 		return err
 	}
+	settings.Policy = s.followPolicy(engine)
 	var announce func()
 	settings.Couriers, settings.Announce = s.couriers(options.Desk.Webhook), func() { announce() }
 	s.desk, s.accounts = desk.New(s.db, settings), accounts.NewDirectory(s.db)
@@ -80,7 +81,7 @@ func deskSettings(engine *Engine, options Options) desk.Settings {
 	cfg := engine.Config
 	settings := desk.Settings{
 		Tracked: len(options.Helpdesk.Gateways) > 0,
-		Lease:   cfg.Desk.Lease, Deadlines: cfg.Desk.Deadlines, Intents: engine.intents, Queues: cfg.Routes.Queues(), Router: cfg.Routes,
+		Lease:   cfg.Desk.Lease, Deadlines: cfg.Desk.Deadlines,
 		Escalation: desk.Escalation{From: cfg.Desk.Escalate.From, Staff: options.Desk.Staff, Gateway: cfg.Desk.Escalate.Gateway},
 		Person:     options.Helpdesk.Person,
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kwanza/config"
+	"kwanza/consumer/broker"
 	"kwanza/desk"
 	"kwanza/desk/accounts"
 	"kwanza/gateway/sms/smstest"
@@ -130,6 +131,28 @@ func TestReplicasShareTicketsAndSignalsAndEscalateOnce(t *testing.T) {
 	assert.Equal(t, 2, strings.Count(metrics, `kwanza_desk_open{urgency="emergency"} 1`))
 	assert.Contains(t, metrics, `kwanza_desk_longest_wait_seconds{urgency="emergency"}`)
 	assert.Empty(t, alerts)
+}
+
+func TestTheDeskHasTheRoutesAndIntentsOfTheVersionInUse(t *testing.T) {
+	whole := openDesk(t, "", Options{Data: t.TempDir()})
+	apart := openDesk(t, "", Options{Roles: Roles{DeskRole}, NATS: whole.Streams.URL(), Database: filepath.Join(t.TempDir(), "apart.db")})
+	awaitPolicy := func(queue, intent string) {
+		for _, r := range []*replica{whole, apart} {
+			require.Eventually(t, func() bool {
+				policy := r.desk.Settings().Policy()
+				return policy.Router.Route(&triage.Result{Decision: triage.Decision{Urgency: triage.Emergency}}) == queue &&
+					slices.Contains(policy.Queues, queue) && slices.Contains(policy.Intents, intent)
+			}, ampleTime, 10*time.Millisecond, queue)
+		}
+	}
+	whole.awaitReplicas(broker.Messages.Kind, 1)
+	v := pushed(t, whole.Streams.Broker, broker.Messages, Choices{Model: bankFolder, Config: policyFile(t, bankPolicy+"replies: {}\nroutes: [{queue: security}]")})
+	_, err := Use(t.Context(), whole.Streams.Broker, v.Name, ampleTime)
+	require.NoError(t, err)
+	awaitPolicy("security", "stolen_card")
+	_, err = Rollback(t.Context(), whole.Streams.Broker, broker.Messages, false, ampleTime)
+	require.NoError(t, err)
+	awaitPolicy("on-call", "fever")
 }
 
 // BenchmarkDeskCatchesUp times the way from stored results to tickets, as when a desk is first switched on.

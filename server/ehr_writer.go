@@ -5,18 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
 	"time"
 
 	"kwanza/consumer/broker"
 	"kwanza/desk/findings"
 	"kwanza/gateway/fhir"
+	"kwanza/models/starter"
 )
-
-// starterName is that of the starter for notes, also in a copy of its folder.
-const starterName = "notes-starter"
-
-func isStarter(model string) bool { return strings.HasPrefix(model, starterName+"@") }
 
 // ehrWriter keeps a FHIR server's findings in step with the index.
 type ehrWriter struct {
@@ -48,7 +43,7 @@ func (w ehrWriter) writeSome(ctx context.Context) (written int, failure error) {
 	const atOnce = 16
 	var withheld []string
 	if !w.starterToo {
-		withheld = []string{starterName}
+		withheld = []string{starter.NoteName}
 	}
 	changes, failure := w.index.Unwritten(ctx, atOnce, withheld...)
 	for _, change := range changes {
@@ -66,8 +61,9 @@ func (w ehrWriter) writeSome(ctx context.Context) (written int, failure error) {
 	return written, failure
 }
 
-func (e *NoteEngine) mayWriteToEHR() error {
-	if ehr := e.Config.EHR; ehr.WriteFindings && !ehr.WriteStarterFindings && isStarter(e.Model.ID()) {
+// MayWriteToEHR fails if the policy would write a starter's findings there without saying so.
+func (e *NoteEngine) MayWriteToEHR() error {
+	if ehr := e.Config.EHR; ehr.WriteFindings && !ehr.WriteStarterFindings && starter.Is(e.Model.ID()) {
 		return errors.New("the starter for notes has no clinical validation, so writing its findings to an EHR also takes ehr.write_starter_findings: on")
 	}
 	return nil

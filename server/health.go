@@ -27,7 +27,7 @@ type worker interface {
 func (s *Server) alive() error {
 	vital := s.workers
 	if s.triage != nil {
-		vital = []worker{s.triage}
+		vital = []worker{s.triage.consumer}
 	}
 	for _, w := range vital {
 		if fault := w.Fault(); fault != nil && time.Since(fault.Since) >= stalledAfter {

@@ -85,23 +85,24 @@ func (s *Server) openEnrich(_ context.Context, _ *Engine, options Options) error
 	if engine == nil {
 		return nil
 	}
-	if err := engine.mayWriteToEHR(); err != nil {
+	if err := engine.MayWriteToEHR(); err != nil {
 		return err
 	}
 	notes, err := s.consume(s.notes, engine.loaded(s.notes), engine.loader(s.notes, s.log))
-	if err == nil {
-		notes.Before = s.triage
+	if err == nil && s.triage != nil {
+		notes.consumer.Before = s.triage.consumer
 	}
 	return err
 }
 
 // consume adds the job that runs a lane, on own until a version is in use.
-func (s *Server) consume(streams *broker.Streams, own loaded, load loader) (*consumer.Consumer, error) {
+func (s *Server) consume(streams *broker.Streams, own loaded, load loader) (*follower, error) {
 	instruments, err := s.telemetry.of(streams)
 	if err != nil {
 		return nil, err
 	}
 	c := consumer.New(streams, own.handler, instruments, s.log)
-	s.jobs, s.workers = append(s.jobs, newFollower(streams, c, own, load, s.log).run), append(s.workers, c)
-	return c, nil
+	f := newFollower(streams, c, own, load, s.log)
+	s.jobs, s.workers = append(s.jobs, f.run), append(s.workers, c)
+	return f, nil
 }

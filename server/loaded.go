@@ -7,6 +7,7 @@ import (
 
 	"kwanza/consumer"
 	"kwanza/consumer/broker"
+	"kwanza/desk"
 )
 
 // loaded is a model and a policy, ready for a lane's events.
@@ -14,6 +15,10 @@ type loaded struct {
 	handler       consumer.Handler
 	model, policy string
 	close         func() error
+	// replies says that the policy has words to send, and forgetsReplies that it has not even the heading.
+	replies, forgetsReplies bool
+	// desk is nil for notes.
+	desk *desk.Policy
 	// version is zero for what the replica was started with.
 	version broker.Version
 }
@@ -22,7 +27,10 @@ type loaded struct {
 type loader func(ctx context.Context, name string, content []byte) (loaded, error)
 
 func (e *Engine) loaded() loaded {
-	return loaded{handler: consumer.Messages{Pipeline: e.Pipeline}, model: e.Model.Card().ID, policy: e.Config.Policy().ID, close: e.Close}
+	return loaded{
+		handler: consumer.Messages{Pipeline: e.Pipeline}, model: e.Model.Card().ID, policy: e.Config.Policy().ID, close: e.Close,
+		replies: e.Config.HasReplies(), forgetsReplies: !e.Config.MentionsReplies(), desk: e.deskPolicy(),
+	}
 }
 
 func (e *NoteEngine) loaded(streams *broker.Streams) loaded {
@@ -45,7 +53,7 @@ func (e *NoteEngine) loader(streams *broker.Streams, log *slog.Logger) loader {
 		if err != nil {
 			return loaded{}, err
 		}
-		if err := next.mayWriteToEHR(); err != nil {
+		if err := next.MayWriteToEHR(); err != nil {
 			return loaded{}, errors.Join(err, next.Close())
 		}
 		return next.loaded(streams), nil

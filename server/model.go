@@ -30,7 +30,7 @@ type source struct {
 // intentSource is the folder dir, or the starter if dir is empty.
 func intentSource(dir string) source {
 	if dir == "" {
-		return source{name: "starter", files: starter.Model(), base: starter.Policy}
+		return source{name: starter.Name, files: starter.Model(), base: starter.Policy}
 	}
 	return source{name: dir, files: os.DirFS(dir), dir: dir}
 }
@@ -38,7 +38,7 @@ func intentSource(dir string) source {
 // noteSource is intentSource for notes.
 func noteSource(dir string) source {
 	if dir == "" {
-		return source{name: starterName, files: starter.NoteModel(), base: starter.NotePolicy}
+		return source{name: starter.NoteName, files: starter.NoteModel(), base: starter.NotePolicy}
 	}
 	return intentSource(dir)
 }

@@ -47,13 +47,16 @@ func OpenReplica(ctx context.Context, choices Choices, options Options) (_ *Repl
 	return r, err
 }
 
-// loadPolicy returns an Engine that triages nothing, and has read only its model's manifest.
 func loadPolicy(choices Choices) (*Engine, error) {
 	cfg, err := choices.ReadConfig()
 	if err != nil {
 		return nil, err
 	}
-	from := intentSource(cmp.Or(choices.Model, cfg.Model))
+	return withoutModel(intentSource(cmp.Or(choices.Model, cfg.Model)), cfg)
+}
+
+// withoutModel returns an Engine that triages nothing, and has read only its model's manifest.
+func withoutModel(from source, cfg *config.Config) (*Engine, error) {
 	manifest, err := models.ReadManifest(from.files)
 	if err != nil {
 		return nil, fmt.Errorf("model %s: %w", from.name, err)

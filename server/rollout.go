@@ -25,7 +25,8 @@ type follower struct {
 	load     loader
 	log      *slog.Logger
 	// own stays loaded, so that going back to it cannot fail. Closing it is left to whoever opened the server.
-	own, current loaded
+	own   loaded
+	inUse atomic.Pointer[loaded]
 	// settled is the last rollout that was taken or refused, and nil before the first.
 	settled *broker.Rollout
 	status  atomic.Pointer[broker.Replica]
@@ -35,7 +36,8 @@ type follower struct {
 
 func newFollower(streams *broker.Streams, c *consumer.Consumer, own loaded, load loader, log *slog.Logger) *follower {
 	own.close = func() error { return nil }
-	f := &follower{streams: streams, consumer: c, load: load, log: log.With("kind", streams.Lane.Kind), own: own, current: own, asked: make(chan struct{}, 1)}
+	f := &follower{streams: streams, consumer: c, load: load, log: log.With("kind", streams.Lane.Kind), own: own, asked: make(chan struct{}, 1)}
+	f.inUse.Store(&own)
 	host, _ := os.Hostname() // the name is only for people
 	f.status.Store(&broker.Replica{ID: rand.Text(), Name: fmt.Sprintf("%s/%d", host, os.Getpid()), Kind: streams.Lane.Kind, Model: own.model, Policy: own.policy})
 	return f
@@ -51,7 +53,7 @@ func (f *follower) run(ctx context.Context) {
 		return
 	}
 	context.AfterFunc(ctx, stopAnswering)
-	defer func() { f.free(f.current) }()
+	defer func() { f.free(*f.inUse.Load()) }()
 	if f.consumer.Retry(ctx, "take the version in use", f.catchUp) != nil {
 		return
 	}
@@ -126,7 +128,8 @@ func (f *follower) catchUp(ctx context.Context) error {
 		return err
 	}
 	if err != nil {
-		f.log.Error("refused a version", "version", rollout.InUse(), "error", err, "model", f.current.model, "policy", f.current.policy)
+		kept := f.inUse.Load()
+		f.log.Error("refused a version", "version", rollout.InUse(), "error", err, "model", kept.model, "policy", kept.policy)
 	}
 	f.settled = &rollout
 	f.report(func(r *broker.Replica) { r.Revision, r.Refusal, r.Trouble = rollout.Revision, brief(err), "" })
@@ -137,6 +140,9 @@ func (f *follower) catchUp(ctx context.Context) error {
 func (f *follower) take(ctx context.Context, rollout broker.Rollout) error {
 	next, err := f.prepare(ctx, rollout)
 	switch {
+	case err == nil && f.silences(rollout, next):
+		f.free(next)
+		return refusal{errors.New("its policy has no `replies`, so automatic replies would stop; copy them into it, or end them with `replies: {}`")}
 	case err == nil:
 		f.swap(next)
 	case refused(err) && f.settled == nil:
@@ -150,6 +156,11 @@ func (f *follower) take(ctx context.Context, rollout broker.Rollout) error {
 	return err
 }
 
+// silences reports whether a new version would end the automatic replies by leaving them out. Going back may end them.
+func (f *follower) silences(rollout broker.Rollout, next loaded) bool {
+	return f.inUse.Load().replies && next.forgetsReplies && f.settled != nil && slices.Equal(f.settled.Using(rollout.InUse()).Stack, rollout.Stack)
+}
+
 func (f *follower) prepare(ctx context.Context, rollout broker.Rollout) (next loaded, _ error) {
 	if len(rollout.Stack) == 0 {
 		return f.own, nil
@@ -158,8 +169,8 @@ func (f *follower) prepare(ctx context.Context, rollout broker.Rollout) (next lo
 	if err != nil {
 		return next, err
 	}
-	if v.Name == f.current.version.Name && v.Digest == f.current.version.Digest {
-		return f.current, nil
+	if now := f.inUse.Load(); v.Name == now.version.Name && v.Digest == now.version.Digest {
+		return *now, nil
 	}
 	defer releaseMemory()
 	attempt := fmt.Sprintf("version.%d.%x", rollout.Revision, sha256.Sum256([]byte(v.Digest)))
@@ -195,12 +206,12 @@ func (f *follower) beginAttempt(ctx context.Context, name string) error {
 
 // swap returns once the old model is closed, so that no more than two versions are ever loaded.
 func (f *follower) swap(next loaded) {
-	old := f.current
+	old := *f.inUse.Load()
 	if next.handler == old.handler {
 		return
 	}
 	awaitOld := f.consumer.Swap(next.handler)
-	f.current = next
+	f.inUse.Store(&next)
 	f.report(func(r *broker.Replica) { r.Version, r.Model, r.Policy = next.version.Name, next.model, next.policy })
 	f.log.Info("swapped", "version", cmp.Or(next.version.Name, "none"), "model", next.model, "policy", next.policy)
 	awaitOld()

@@ -208,6 +208,26 @@ func TestReplicasSwapTogetherOrNotAtAll(t *testing.T) {
 	assert.ErrorContains(t, err, "no version of the kind sms is in use")
 }
 
+func TestAVersionEndsAutomaticRepliesOnlyBySayingSo(t *testing.T) {
+	bank := func(replies string) Choices {
+		return Choices{Model: bankFolder, Config: policyFile(t, bankPolicy+replies)}
+	}
+	r := openReplica(t, bank("replies: {danger: blocked, sensitive: []}"), Options{Data: t.TempDir()}).start()
+	r.awaitReplicas(broker.Messages.Kind, 1)
+	use := func(replies string) (Change, error) {
+		return Use(t.Context(), r.Streams.Broker, pushed(t, r.Streams.Broker, broker.Messages, bank(replies)).Name, ampleTime)
+	}
+	change, err := use("")
+	require.ErrorIs(t, err, ErrRefused)
+	assert.Contains(t, change.Answers[0].Refusal, "automatic replies would stop")
+	for _, replies := range []string{"replies: {}", "", "replies: {danger: frozen, sensitive: []}"} {
+		_, err = use(replies)
+		require.NoError(t, err, replies)
+	}
+	_, err = Rollback(t.Context(), r.Streams.Broker, broker.Messages, false, ampleTime)
+	assert.NoError(t, err, "going back always works")
+}
+
 func TestAReplicaStartsOnTheLatestVersionThatItCanLoad(t *testing.T) {
 	t.Parallel()
 	own, options := Choices{Model: bankFolder, Config: policyFile(t, bankPolicy)}, Options{Data: t.TempDir()}

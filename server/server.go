@@ -10,7 +10,6 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"kwanza/consumer"
 	"kwanza/consumer/broker"
 	"kwanza/desk"
 	"kwanza/desk/accounts"
@@ -29,7 +28,7 @@ type Options struct {
 	Access                 broker.Access
 	// Replicas is the number of copies of each stream, or zero for the default.
 	Replicas int
-	// Listen is the address of metrics and health, or empty for none. Beyond loopback it needs HTTPToken.
+	// Listen is the address of all that is served over HTTP, or empty for none. Beyond loopback it needs HTTPToken.
 	Listen, HTTPToken string
 	// Helpdesk says which providers and webhooks are reached. It is never taken from the engine, so that no demo or benchmark can reach one.
 	Helpdesk helpdesk.Settings
@@ -61,7 +60,7 @@ type Server struct {
 	// notes is nil if they are off.
 	replies, notes *broker.Streams
 	// triage is nil without that role.
-	triage *consumer.Consumer
+	triage *follower
 	// jobs run from Start until it is drained.
 	jobs []func(context.Context)
 	health

@@ -28,7 +28,7 @@ func TestTheStarterForNotes(t *testing.T) {
 		labels := engine.Model.Labels
 		assert.LessOrEqual(t, sizeOf(t, starter.NoteModel()), int64(30e6))
 		assert.Equal(t, []int{13, 6, 7}, []int{len(labels.Entities), len(labels.Relations), len(labels.Domains)})
-		assert.True(t, isStarter(engine.Model.ID()))
+		assert.True(t, starter.Is(engine.Model.ID()))
 		corpus, err := dataset.Documents("../models/starter/notes/data")
 		require.NoError(t, err)
 		assert.Empty(t, corpus.Rejected)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"kwanza/config"
 	"kwanza/models/starter"
 	"kwanza/triage"
 )
@@ -22,11 +21,11 @@ func ReadPolicy(path string) (triage.Policy, error) {
 	return cfg.Policy(), cfg.Check(nil)
 }
 
-// TruthOf gives each intent the highest urgency that any engine's policy does, or the one in force here.
+// TruthOf gives each intent the highest urgency that any engine's policy does, or the one in force, at path.
 // Otherwise a candidate would catch all danger by calling less of it one.
-func TruthOf(engines []*Engine) (triage.Policy, error) {
+func TruthOf(path string, engines []*Engine) (triage.Policy, error) {
 	var policies []triage.Policy
-	if path := config.Find(""); path != "" || slices.ContainsFunc(engines, func(e *Engine) bool { return e.Model.Name == starter.Name }) {
+	if path != "" || slices.ContainsFunc(engines, func(e *Engine) bool { return e.Model.Name == starter.Name }) {
 		inForce, err := ReadPolicy(path)
 		if err != nil {
 			return inForce, err

@@ -61,10 +61,13 @@ func (c *cohortCommand) Run(ctx context.Context) error {
 	if err = out.Flush(); err == nil && c.Out != "" {
 		err = sheet.Write(c.Out)
 	}
+	if err != nil {
+		return err
+	}
 	if fmt.Fprintf(os.Stderr, "Patients: %d\n", members); unsure > 0 {
 		fmt.Fprintf(os.Stderr, "Unsure, since the model failed on one of their notes: %d\n", unsure)
 	}
-	return err
+	return nil
 }
 
 func (c *cohortCommand) query(ctx context.Context) (findings.Query, error) {

@@ -27,7 +27,7 @@ type letterChoice struct {
 	All  bool     `help:"Every dead letter."`
 }
 
-// each calls visit on the chosen letters, and fails if a key names none.
+// each calls visit on the chosen letters, and then fails if any key named none.
 func (c *deadCommand) each(ctx context.Context, choice letterChoice, visit func(*broker.Broker, broker.DeadLetter) error) error {
 	if choice.All == (len(choice.Keys) > 0) {
 		return errors.New("give either keys or --all")
@@ -37,15 +37,19 @@ func (c *deadCommand) each(ctx context.Context, choice letterChoice, visit func(
 		return err
 	}
 	defer b.Close()
+	var missing error
 	for letter, err := range choice.letters(ctx, b) {
-		if err == nil {
+		if errors.Is(err, broker.ErrNoLetter) {
+			missing = errors.Join(missing, err)
+			continue
+		} else if err == nil {
 			err = visit(b, letter)
 		}
 		if err != nil {
-			return err
+			return errors.Join(missing, err)
 		}
 	}
-	return nil
+	return missing
 }
 
 func (c letterChoice) letters(ctx context.Context, b *broker.Broker) iter.Seq2[broker.DeadLetter, error] {

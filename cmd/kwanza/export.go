@@ -10,7 +10,6 @@ import (
 	"os"
 	"slices"
 
-	"kwanza/config"
 	"kwanza/eval/replay"
 	"kwanza/models/dataset"
 	"kwanza/server"
@@ -36,7 +35,7 @@ func (c *exportCommand) Run(ctx context.Context) error {
 		return err
 	}
 	options, written := dataset.ExportOptions{Unmasked: c.Unmasked, Meta: c.Meta, Blind: c.Sample > 0}, 0
-	if policy, err := server.ReadPolicy(config.Find("")); err == nil { // a workbook only offers them
+	if policy, err := server.ReadPolicy(policyInForce()); err == nil { // a workbook only offers them
 		options.Labels = slices.Sorted(maps.Keys(policy.Urgencies))
 	}
 	if c.History.Notes {

@@ -18,11 +18,11 @@ type indexFlags struct {
 }
 
 func (f indexFlags) open(ctx context.Context) (*store.DB, error) {
-	source := cmp.Or(f.Database, store.FileIn(f.Data))
-	if _, err := os.Stat(source); err != nil && !store.IsURL(source) {
-		return nil, errors.New("there is no database; name the folder of `kwanza serve` with --data, or give --database as a file or a postgres:// URL")
+	db, err := store.OpenExisting(ctx, cmp.Or(f.Database, store.FileIn(f.Data)))
+	if db == nil && err == nil {
+		err = errors.New("there is no database; name the folder of `kwanza serve` with --data, or give --database as a file or a postgres:// URL")
 	}
-	return store.Open(ctx, source)
+	return db, err
 }
 
 type findingsCommand struct {

@@ -30,6 +30,9 @@ func (f engineFlags) choices() server.Choices {
 	return server.Choices(f)
 }
 
+// policyInForce is the file that `kwanza serve` would read here, if any.
+func policyInForce() string { return engineFlags{Config: os.Getenv("KWANZA_CONFIG")}.choices().Config }
+
 func (f engineFlags) load(ctx context.Context, log *slog.Logger) (*server.Engine, error) {
 	engine, err := server.Load(ctx, f.choices(), log)
 	if err == nil {

@@ -62,9 +62,16 @@ type outboxReply struct {
 }
 
 func (c *outboxReply) Run(ctx context.Context) error {
-	return publishReply(ctx, c.Client, broker.Messages, c.Key, func(result triage.Result) triage.Reply {
-		return triage.Reply{To: result.From, Text: strings.Join(c.Text, " "), InReplyTo: triage.Scalar(result.Key)}
-	})
+	b, err := c.Client.connect()
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	result, err := storedUnder[triage.Result](ctx, b, broker.Messages, c.Key)
+	if err != nil {
+		return err
+	}
+	return publishReply(ctx, b, triage.Reply{To: result.From, Text: strings.Join(c.Text, " "), InReplyTo: triage.Scalar(result.Key)})
 }
 
 type outboxResend struct {
@@ -73,31 +80,33 @@ type outboxResend struct {
 }
 
 func (c *outboxResend) Run(ctx context.Context) error {
-	return publishReply(ctx, c.Client, broker.Replies, c.Key, func(reply triage.Reply) triage.Reply {
-		reply.ExpiresAt = time.Time{}
-		return reply
-	})
-}
-
-// publishReply makes a reply from what a lane has stored under a key, and prints the reply's own.
-func publishReply[Stored any](ctx context.Context, client clientFlags, lane *broker.Lane, key string, replyTo func(Stored) triage.Reply) error {
-	b, err := client.connect()
+	b, err := c.Client.connect()
 	if err != nil {
 		return err
 	}
 	defer b.Close()
-	if lane == broker.Replies {
-		if err := checkSettled(ctx, b, key); err != nil {
-			return err
-		}
+	if err := checkSettled(ctx, b, c.Key); err != nil {
+		return err
 	}
-	var stored Stored
+	reply, err := storedUnder[triage.Reply](ctx, b, broker.Replies, c.Key)
+	if err != nil {
+		return err
+	}
+	reply.ExpiresAt = time.Time{}
+	return publishReply(ctx, b, reply)
+}
+
+func storedUnder[Stored any](ctx context.Context, b *broker.Broker, lane *broker.Lane, key string) (stored Stored, _ error) {
 	if data, err := b.Result(ctx, lane, key); err != nil || data == nil {
-		return cmp.Or(err, fmt.Errorf("no %s has the key %s", lane.Kind, printable(key)))
+		return stored, cmp.Or(err, fmt.Errorf("no %s has the key %s", lane.Kind, printable(key)))
 	} else if err := json.Unmarshal(data, &stored, triage.Lenient); err != nil {
-		return triage.DescribeJSONError(err)
+		return stored, triage.DescribeJSONError(err)
 	}
-	reply := replyTo(stored)
+	return stored, nil
+}
+
+// publishReply sends one under a new id.
+func publishReply(ctx context.Context, b *broker.Broker, reply triage.Reply) error {
 	reply.ID = triage.Scalar(rand.Text())
 	if err := reply.Check(); err != nil {
 		return err

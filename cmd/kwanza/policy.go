@@ -99,6 +99,9 @@ func (c *checkCommand) Run(ctx context.Context, log *slog.Logger) error {
 		}
 		printNotice(notes.Model.Notice)
 		defer notes.Close()
+		if err := notes.MayWriteToEHR(); err != nil {
+			return err
+		}
 		defer fmt.Printf("Notes are read by %s, with %d reviews.\n", notes.Model.ID(), len(notes.Policy.Reviews))
 	}
 

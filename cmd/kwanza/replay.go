@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"kwanza/consumer/broker"
 	"kwanza/eval/replay"
 	"kwanza/eval/report"
 	"kwanza/server"
@@ -23,7 +24,7 @@ type replayCommand struct {
 	History    historyFlags   `embed:"" group:"History"`
 	Candidates candidateFlags `embed:"" group:"Candidates, each of which can be repeated"`
 
-	Truth   string               `group:"Report" placeholder:"FILE" help:"Policy that says how urgent each label truly is. Default: the most urgent of kwanza.yaml and all candidates."`
+	Truth   string               `group:"Report" placeholder:"FILE" help:"Policy that says how urgent each label truly is. Default: the most urgent of $KWANZA_CONFIG or kwanza.yaml, and all candidates."`
 	By      []string             `group:"Report" placeholder:"FIELD" help:"Slice by this field of meta, or column of the file."`
 	Reports []string             `group:"Report" name:"report" sep:"none" placeholder:"FILE" help:"Also write the report to a .html or .json file. - prints it as JSON. Can be repeated."`
 	JSON    bool                 `group:"Report" name:"json" help:"Print each result as JSON, in place of the report."`
@@ -40,7 +41,7 @@ func (c *replayCommand) Run(ctx context.Context, log *slog.Logger) error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	c.History.Notes = c.History.Notes || c.Candidates.namesNoteModel()
+	c.History.Notes = c.History.Notes || c.To == broker.NoteSubject || c.Candidates.namesNoteModel()
 	history, done, err := c.History.open(c.To != "" || len(c.Candidates.Versions) > 0)
 	if err != nil {
 		return err
@@ -72,7 +73,7 @@ func (c *replayCommand) check() error {
 		return errors.New("--speed and --run are for --to")
 	case !(c.Speed >= 0):
 		return errors.New("--speed must be above 0")
-	case c.To != "" && (len(slices.Concat(f.Models, f.Versions, f.Predictions, c.Reports, c.By, c.Staffing.Agents))+len(c.Require) > 0 || c.JSON):
+	case c.To != "" && (len(slices.Concat(f.Models, f.Configs, f.Versions, f.Predictions, c.Reports, c.By, c.Staffing.Agents))+len(c.Require) > 0 || c.JSON):
 		return errors.New("--to only publishes, so it takes no candidate and makes no report; `kwanza model use` picks the model that reads the events")
 	case c.JSON && slices.Contains(c.Reports, "-"):
 		return errors.New("--json and --report - would both print; give the report a file")
@@ -127,7 +128,7 @@ func (c *replayCommand) judge(ctx context.Context, history *server.History, log 
 	if c.Truth != "" {
 		options.Truth, err = server.ReadPolicy(c.Truth)
 	} else {
-		options.Truth, err = server.TruthOf(loaded.all)
+		options.Truth, err = server.TruthOf(policyInForce(), loaded.all)
 	}
 	if err != nil {
 		return nil, err

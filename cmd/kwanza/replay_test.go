@@ -127,3 +127,12 @@ func TestNotesEnrichedAgainReplaceTheirFindings(t *testing.T) {
 	require.Eventually(t, func() bool { return strings.Contains(u.run("findings", "--json"), `"run":"again"`) }, patience, poll)
 	u.awaitCurrent("Has cough.", "Has fever.", "Sad.")
 }
+
+func TestACandidateIsHeldToThePolicyInForceWhereverThatIs(t *testing.T) {
+	u := newBank(t)
+	require.NoError(t, os.Rename(filepath.Join(u.dir, "kwanza.yaml"), filepath.Join(u.dir, "live.yaml")))
+	u.env = append(u.env, "KWANZA_CONFIG=live.yaml")
+	u.write("lax.yaml", "model: "+testdata+"/bank\nintents: {stolen_card: normal, balance: normal, opening_hours: low}")
+	u.write("past.csv", "text,label\nsomebody has stolen my card just now,stolen_card\n")
+	assert.Subset(t, u.replay("--file", "past.csv", "--config", "lax.yaml").Candidates[0].Metrics, map[string]float64{"emergency_recall": 0})
+}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -58,7 +57,10 @@ func (c *serveCommand) Run(ctx context.Context, log *slog.Logger) error {
 	defer s.Start(ctx)()
 	if notes := s.Notes; notes != nil && notes.Model != nil {
 		printNotice(notes.Model.Notice)
-		log.Info("taking notes", "mllp", cmp.Or(s.MLLP, "off"), "model", notes.Model.ID(), "policy", notes.Policy.ID)
+		log.Info("reading notes", "model", notes.Model.ID(), "policy", notes.Policy.ID)
+	}
+	if s.MLLP != "" {
+		log.Info("taking HL7", "mllp", s.MLLP)
 	}
 	log.Info("serving", append(serving, "policy", policy.ID, "roles", c.Roles)...)
 	if link != "" {

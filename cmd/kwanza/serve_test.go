@@ -144,6 +144,12 @@ func TestADeadLetterCanBeListedMendedAndResent(t *testing.T) {
 	s.awaitIdle()
 	assert.Empty(t, u.run("dead"))
 	assert.Equal(t, triage.Emergency, u.stored(s.nats)[0].Urgency)
+
+	publish(t, connect(t, s.nats), "{")
+	s.awaitMetric(`kwanza_dead_letters_total{kind="sms"} 2`)
+	other, _, _ := strings.Cut(u.run("dead"), " ")
+	assert.Contains(t, u.fail("dead", "drop", key, other), "no dead letter has the key "+key)
+	assert.Empty(t, u.run("dead"), "a key that is gone does not spare those after it")
 }
 
 func TestTelemetryContinuesTheTraceAndNamesNobody(t *testing.T) {

@@ -61,7 +61,10 @@ func newSite(t *testing.T, changes ...func(*desk.Settings)) *site {
 	db, quiet, mux := storetest.Open(t, filepath.Join(t.TempDir(), "kwanza.db")), slog.New(slog.DiscardHandler), http.NewServeMux()
 	settings := desk.Settings{
 		Lease: 5 * time.Minute, Deadlines: map[triage.Urgency]time.Duration{triage.Emergency: time.Hour, triage.High: time.Hour, triage.Normal: time.Hour, triage.Low: time.Hour},
-		Numbers: supervisors, Queues: []string{"nurses", "service"}, Intents: []string{"fever", hostile},
+		Numbers: supervisors,
+		Policy: func() desk.Policy {
+			return desk.Policy{Queues: []string{"nurses", "service"}, Intents: []string{"fever", hostile}}
+		},
 		Canned: []desk.Canned{{Name: hostile, Text: triage.Wording{{Text: "canned " + hostile}}}},
 	}
 	for _, change := range changes {

@@ -77,7 +77,7 @@ func (c *console) export(ctx context.Context, who account, in export) (*download
 	}
 	defer os.RemoveAll(dir)
 	path := filepath.Join(dir, "kwanza-"+c.Desk.Now().UTC().Format(time.DateOnly)+"."+in.Format)
-	options := dataset.ExportOptions{Unmasked: in.Unmasked, Meta: in.Meta, Labels: c.Desk.Settings().Intents}
+	options := dataset.ExportOptions{Unmasked: in.Unmasked, Meta: in.Meta, Labels: c.Desk.Settings().Policy().Intents}
 	if _, err := dataset.Export(path, options, func(yield func(triage.Past, error) bool) {
 		for past, err := range c.History(ctx, since, until, in.Corrections) {
 			if !yield(past, cmp.Or(err, ctx.Err())) {

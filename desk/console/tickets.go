@@ -87,7 +87,7 @@ func (c *console) ticketRoutes() []*route {
 		view("choices", "/desk/choices", agents, "List the queues and the intents",
 			func(ctx context.Context, _ account, _ nothing) (choices, error) {
 				queues, err := d.Queues(ctx)
-				return choices{queues, slices.Sorted(slices.Values(d.Settings().Intents))}, err
+				return choices{queues, slices.Sorted(slices.Values(d.Settings().Policy().Intents))}, err
 			}),
 
 		action("next", "/desk/next", agents, "Take the most urgent ticket",

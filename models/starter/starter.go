@@ -8,8 +8,13 @@ import (
 	"strings"
 )
 
-// Name is the starter's in results.
-const Name = "starter"
+// Name and NoteName are the starters' in results, also in a copy of their folders.
+const Name, NoteName = "starter", "notes-starter"
+
+// Is reports whether a model's id is a starter's.
+func Is(id string) bool {
+	return strings.HasPrefix(id, Name+"@") || strings.HasPrefix(id, NoteName+"@")
+}
 
 // Policy is the starter's configuration file.
 //

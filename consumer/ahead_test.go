@@ -107,11 +107,14 @@ func TestTheSurestAndThenTheOldestSuspectsGoFirst(t *testing.T) {
 		add(10+i, 0.1, long)
 	}
 	assert.LessOrEqual(t, waiting.bytes, suspectBytes)
-	var order []uint64
-	for _, d := range waiting.take(likelyEvents, 1) {
-		order = append(order, d.Sequence.Stream)
+	add(6, 1, long)
+	for _, want := range [][]uint64{{5, 3}, {6}, {2, 4}, {10}} {
+		var order []uint64
+		for _, d := range waiting.take(likelyEvents, 1) {
+			order = append(order, d.Sequence.Stream)
+		}
+		assert.Equal(t, want, order, "short ones go first, and share no batch with a long one")
 	}
-	assert.Equal(t, []uint64{5, 3, 2, 4, 10}, order)
 }
 
 func TestReplicasBeginWithDifferentSuspectsAndLeaveNone(t *testing.T) {

@@ -29,10 +29,16 @@ type suspect struct {
 	foreign bool
 }
 
-// tier puts likely suspects before the others and, within each, this replica's own first.
+// isLong tells an event of more than a dozen SMS, which may take the encoder seconds.
+func isLong(d delivery) bool { return len(d.Data()) > 2<<10 }
+
+// tier puts likely suspects before the others and, within each, short ones and then this replica's own first.
 // So replicas seldom read the same suspect, and none depends on another being alive.
 func (s suspect) tier() (tier int) {
 	if s.suspicion < likely {
+		tier += 4
+	}
+	if isLong(s.delivery) {
 		tier += 2
 	}
 	if s.foreign {
@@ -97,6 +103,9 @@ func (s *suspects) take(limit int, finished uint64) (taken []delivery) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for size := 0; s.waiting.Len() > 0 && len(taken) < limit && size < batchBytes/8; {
+		if next, _ := s.waiting.Min(); len(taken) > 0 && isLong(next.delivery) && !isLong(taken[0]) { // they would wait for it
+			break
+		}
 		first, _ := s.waiting.PopMin()
 		if s.bytes -= first.bytes(); first.Sequence.Stream > finished {
 			taken, size = append(taken, first.delivery), size+len(first.Data())

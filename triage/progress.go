@@ -29,11 +29,13 @@ type Progress struct {
 	Key   string `json:"key"`
 	State State  `json:"state"`
 	// Cause says why it waits, failed or is doubtful.
-	Cause      string    `json:"cause,omitzero"`
-	ID         Scalar    `json:"id,omitzero"`
-	InReplyTo  Scalar    `json:"in_reply_to,omitzero"`
-	Gateway    string    `json:"gateway,omitzero"`
-	ProviderID string    `json:"provider_id,omitzero"`
-	Tries      int       `json:"tries"`
-	UpdatedAt  time.Time `json:"updated_at,omitzero"`
+	Cause      string `json:"cause,omitzero"`
+	ID         Scalar `json:"id,omitzero"`
+	InReplyTo  Scalar `json:"in_reply_to,omitzero"`
+	Gateway    string `json:"gateway,omitzero"`
+	ProviderID string `json:"provider_id,omitzero"`
+	// ResentAs is the key of the reply that a person has sent in its place.
+	ResentAs  string    `json:"resent_as,omitzero"`
+	Tries     int       `json:"tries"`
+	UpdatedAt time.Time `json:"updated_at,omitzero"`
 }

@@ -14,7 +14,7 @@ from timed.site import Site
 from timed.table import ROUNDS, Cycle, Step
 
 # Two commands and two operations each use up a dead letter a round.
-SPARE_LETTERS = 4 * ROUNDS
+SPARES = 4 * ROUNDS
 
 
 def await_tickets(site: Site) -> None:
@@ -54,15 +54,16 @@ def keys(site: Site, line: str, count: int) -> list[str]:
 
 def take_stock(site: Site) -> None:
     count = site.size.notes
-    publish(site, "kwanza.in.sms", [json.dumps({"id": n, "text": "no sender"}) for n in range(count + SPARE_LETTERS)])
-    replies = [{"id": n, "to": inputs.number(n % site.size.people), "text": "Karibu."} for n in range(count)]
+    spared = range(count + SPARES)
+    publish(site, "kwanza.in.sms", [json.dumps({"id": n, "text": "no sender"}) for n in spared])
+    replies = [{"id": n, "to": inputs.number(n % site.size.people), "text": "Karibu."} for n in spared]
     publish(site, "kwanza.out.sms", [json.dumps(reply) for reply in replies])
-    letters = keys(site, "dead list --json", count + SPARE_LETTERS)
+    letters = keys(site, "dead list --json", len(spared))
     site.values |= {
         "letter": letters[count - 1],
         "spare": letters[count:],
         "mended": (site.folder / "mended.json").read_text(),
-        "reply": keys(site, "outbox list --all --json", count)[-1],
+        "reply": keys(site, "outbox list --all --json", len(spared))[count:],
         "note": keys(site, "findings --json", count)[-1],
         "message": keys(site, "tail --no-follow --json -n 1", 1)[-1],
         "sender": inputs.number(site.size.people),

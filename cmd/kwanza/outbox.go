@@ -24,7 +24,7 @@ type outboxCommand struct {
 }
 
 type outboxList struct {
-	All    bool        `help:"Also list those that were sent or delivered."`
+	All    bool        `help:"Also list those that were sent, delivered or resent."`
 	JSON   bool        `name:"json" help:"Print each as JSON."`
 	Client clientFlags `embed:""`
 }
@@ -42,10 +42,13 @@ func (c *outboxList) Run(ctx context.Context) error {
 	out := bufio.NewWriter(os.Stdout)
 	for p, err := range replies.All(ctx) {
 		switch {
-		case err != nil || !c.All && slices.Contains([]triage.State{triage.Sending, triage.Sent, triage.Delivered}, p.State):
+		case err != nil || !c.All && (p.ResentAs != "" || slices.Contains([]triage.State{triage.Sending, triage.Sent, triage.Delivered}, p.State)):
 		case c.JSON:
 			err = printJSON(out, p)
 		default:
+			if p.ResentAs != "" {
+				p.Cause = strings.TrimPrefix(p.Cause+"; resent as "+p.ResentAs, "; ")
+			}
 			_, err = fmt.Fprintln(out, printable(fmt.Sprintf("%s  %s  %-11s  %s  %s", p.Key, p.UpdatedAt.Format(time.RFC3339), p.State, p.Gateway, p.Cause)))
 		}
 		if err != nil {
@@ -71,7 +74,7 @@ func (c *outboxReply) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return publishReply(ctx, b, triage.Reply{To: result.From, Text: strings.Join(c.Text, " "), InReplyTo: triage.Scalar(result.Key)})
+	return publishReply(ctx, b, triage.Reply{ID: triage.Scalar(rand.Text()), To: result.From, Text: strings.Join(c.Text, " "), InReplyTo: triage.Scalar(result.Key)})
 }
 
 type outboxResend struct {
@@ -85,15 +88,25 @@ func (c *outboxResend) Run(ctx context.Context) error {
 		return err
 	}
 	defer b.Close()
-	if err := checkSettled(ctx, b, c.Key); err != nil {
+	replies, err := b.OpenProgress(ctx)
+	if err != nil {
+		return err
+	}
+	p, err := replies.Get(ctx, c.Key)
+	if err = cmp.Or(err, checkResendable(p)); err != nil {
 		return err
 	}
 	reply, err := storedUnder[triage.Reply](ctx, b, broker.Replies, c.Key)
 	if err != nil {
 		return err
 	}
-	reply.ExpiresAt = time.Time{}
-	return publishReply(ctx, b, reply)
+	// The id follows from the key, so two people who resend at once send one SMS.
+	reply.ID, reply.ExpiresAt = triage.Scalar("again-"+c.Key), time.Time{}
+	if err := publishReply(ctx, b, reply); err != nil {
+		return err
+	}
+	_, err = replies.Update(ctx, c.Key, func(p *triage.Progress) bool { p.ResentAs = reply.Key(); return true })
+	return err
 }
 
 func storedUnder[Stored any](ctx context.Context, b *broker.Broker, lane *broker.Lane, key string) (stored Stored, _ error) {
@@ -105,9 +118,7 @@ func storedUnder[Stored any](ctx context.Context, b *broker.Broker, lane *broker
 	return stored, nil
 }
 
-// publishReply sends one under a new id.
 func publishReply(ctx context.Context, b *broker.Broker, reply triage.Reply) error {
-	reply.ID = triage.Scalar(rand.Text())
 	if err := reply.Check(); err != nil {
 		return err
 	}
@@ -118,15 +129,13 @@ func publishReply(ctx context.Context, b *broker.Broker, reply triage.Reply) err
 	return nil
 }
 
-// checkSettled refuses a reply that is still being tried, since the person would get it twice.
-func checkSettled(ctx context.Context, b *broker.Broker, key string) error {
-	replies, err := b.OpenProgress(ctx)
-	if err != nil {
-		return err
-	}
-	p, err := replies.Get(ctx, key)
-	if err == nil && slices.Contains([]triage.State{"", triage.Waiting, triage.Sending}, p.State) {
+// checkResendable refuses a reply that the person would get twice.
+func checkResendable(p triage.Progress) error {
+	switch {
+	case p.ResentAs != "":
+		return fmt.Errorf("it has been resent already, as %s; if that failed too, resend that", p.ResentAs)
+	case slices.Contains([]triage.State{"", triage.Waiting, triage.Sending}, p.State):
 		return errors.New("no reply with that key is settled; one that is waiting will be tried again anyway")
 	}
-	return err
+	return nil
 }

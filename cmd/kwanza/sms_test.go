@@ -204,8 +204,11 @@ func TestARefusedSendIsTriedAgainAndADoubtfulOneNever(t *testing.T) {
 		assert.ElementsMatch(l, []string{"sent", "doubtful", "failed"}, l.states())
 
 		l.OnSend(nil)
-		l.run("outbox", "resend", regexp.MustCompile(`(\w{32}) .* doubtful`).FindStringSubmatch(l.run("outbox"))[1])
+		key := regexp.MustCompile(`(\w{32}) .* doubtful`).FindStringSubmatch(l.run("outbox"))[1]
+		l.run("outbox", "resend", key)
+		assert.Contains(l, l.fail("outbox", "resend", key), "resent already")
 		assert.Len(l, l.settle(), 3)
+		assert.NotContains(l, l.run("outbox"), key)
 	})
 }
 

@@ -74,19 +74,27 @@ func awaitResult[Result any](ctx context.Context, wait time.Duration, key, comma
 	return nil
 }
 
+// sendFile goes on past a bad row, since to send the file again would double the rows without an id.
 func (c *sendCommand) sendFile(ctx context.Context, b *broker.Broker) error {
+	var rejected []dataset.Rejection
 	sent, err := b.Send(ctx, func(yield func(triage.Message, error) bool) {
 		for row, err := range dataset.Messages(c.File, c.Table.columns()) {
-			if !yield(c.complete(row.Message), err) {
+			if rejection, is := errors.AsType[*dataset.Rejection](err); is {
+				rejected = append(rejected, *rejection)
+			} else if !yield(c.complete(row.Message), err) {
 				return
 			}
 		}
 	})
+	printRejections(rejected)
 	fmt.Fprintf(os.Stderr, "%d messages accepted.\n", sent)
-	if _, unread := errors.AsType[*dataset.Rejection](err); unread && sent == 0 {
-		return fmt.Errorf("%w\nFor clinical notes, FHIR or HL7, add --notes", err)
+	switch {
+	case err != nil || len(rejected) == 0:
+		return err
+	case sent == 0:
+		return errors.New("no row is a message; for clinical notes, FHIR or HL7, add --notes")
 	}
-	return err
+	return fmt.Errorf("%d rows were not sent; mend them, and send only those", len(rejected))
 }
 
 func (c *sendCommand) complete(message triage.Message) triage.Message {

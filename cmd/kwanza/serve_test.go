@@ -107,6 +107,15 @@ func TestTheStreamGivesWhatTriageGivesEachMessageAlone(t *testing.T) {
 	assert.Subset(t, streamed, timeless(u.results("triage", "--file", "one.jsonl")))
 }
 
+func TestABadRowKeepsNoOtherFromBeingSent(t *testing.T) {
+	u := newBank(t)
+	s := u.serve()
+	u.write("some.jsonl", `{"text":"what is my balance"}`+"\n{}\n"+`{"text":"my card was stolen"}`)
+	assert.Regexp(t, `some.jsonl:2: rejected.*\n2 messages accepted`, u.fail("send", "--file", "some.jsonl", "--nats", s.nats))
+	s.awaitIdle()
+	assert.Len(t, u.stored(s.nats), 2)
+}
+
 func TestAnyNATSClientCanWorkAQueue(t *testing.T) {
 	u := newBank(t)
 	js := connect(t, u.serve().nats)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,11 +13,13 @@ type Webhook struct {
 	Name, URL string
 	Queues    []string
 	Secret    Secret
-	Line      int
+	// Path is its file, which is not that of the routes once a version is in use.
+	Path string
+	Line int
 }
 
 func (p *parser) webhook(node *yaml.Node) {
-	w := Webhook{Line: node.Line}
+	w := Webhook{Path: p.Path, Line: node.Line}
 	p.mapping(node, "a webhook", fields{
 		"name":   value(p, &w.Name, parseName("name")),
 		"url":    value(p, &w.URL, parseURL),
@@ -37,7 +40,7 @@ func (c *Config) checkWebhooks() (mistakes []Mistake) {
 	for _, w := range c.Webhooks {
 		for _, queue := range w.Queues {
 			if !slices.Contains(queues, queue) {
-				mistakes = append(mistakes, c.mistake(w.Line, "no route leads to queue %q%s", queue, suggest(queue, queues)))
+				mistakes = append(mistakes, Mistake{Path: w.Path, Line: w.Line, Message: fmt.Sprintf("webhook %s: no route leads to queue %q%s", w.Name, queue, suggest(queue, queues))})
 			}
 		}
 	}

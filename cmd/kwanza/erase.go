@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +26,8 @@ type eraseCommand struct {
 	Erasures string     `env:"KWANZA_ERASURES" placeholder:"FILE" help:"The list of erasures, as the server has it. Default: erasures.jsonl in --data."`
 	Config   string     `placeholder:"FILE" env:"KWANZA_CONFIG" help:"Policy file, for sms.region. Default: kwanza.yaml, if it is here."`
 }
+
+var looksDialled = regexp.MustCompile(`(\d\D*){7}`)
 
 var errRemnants = errors.New("streams or tables still return some of it")
 
@@ -53,6 +56,9 @@ func (c *eraseCommand) Run(ctx context.Context, log *slog.Logger) error {
 		return err
 	}
 
+	if person.Region == "" && looksDialled.MatchString(person.Sender) {
+		fmt.Fprintln(os.Stderr, "There is no sms.region here, so a number without its country code is found only as it is spelled. Give the server's --config, or erase each spelling.")
+	}
 	search, err := eraser.Find(ctx, person)
 	if err != nil {
 		return err

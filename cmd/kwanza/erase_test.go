@@ -102,5 +102,6 @@ func TestErasureIsAppliedAgainToARestoredFolder(t *testing.T) {
 	assert.Empty(t, u.filesWithHer("data"))
 	assert.Len(t, u.stored(s.nats), 1)
 	assert.Empty(t, u.run("findings", "--data", "data"))
+	assert.Contains(t, u.fail("erase", "--resume", "--data", "data", "--nats", s.nats, "--erasures", "elsewhere.jsonl"), "elsewhere.jsonl: no such file")
 	assert.Contains(t, u.run("erase", "--resume", "--data", "data", "--nats", s.nats), "Erasures finished: 0")
 }

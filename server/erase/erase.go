@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"time"
 
 	"kwanza/consumer/broker"
@@ -127,6 +128,9 @@ func (s *Search) findRemnants(ctx context.Context, o *Outcome) (err error) {
 
 // Resume finishes the erasures that were interrupted, or that a restore has undone, and returns how many. It closes the Eraser.
 func (e *Eraser) Resume(ctx context.Context) (int, error) {
+	if _, err := os.Stat(e.journal); err != nil { // a wrong path would pass for an empty list
+		return 0, fmt.Errorf("%w\nName the list of erasures with --erasures. If nobody was ever erased there is none, and nothing to resume", err)
+	}
 	finished, err := e.finish(ctx)
 	if err != nil {
 		return finished, err

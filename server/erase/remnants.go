@@ -43,7 +43,7 @@ func (r *remnants) add(place, key, holds, remedy string) {
 	}
 }
 
-const quotedRemedy = "it is someone else's, or came after the erasure began: erase its sender, or leave it to retention"
+const quotedRemedy = "it is someone else's, spells the number in a way that sms.region cannot read, or came after the erasure began: erase its sender, or leave it to retention"
 
 // searchStreams also stops looking for the texts that other people have written too, since those tell nothing.
 func (c *clues) searchStreams(ctx context.Context, b *broker.Broker) (found remnants, _ error) {

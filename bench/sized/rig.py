@@ -5,13 +5,12 @@ import os
 import re
 import subprocess
 import time
-import urllib.request
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
 from timed import inputs
-from timed.process import Server, run, until
+from timed.process import Server, clean_environment, run, until
 
 CROWD = inputs.Size("crowd", 60_000, 0, 0, 0)
 
@@ -27,7 +26,7 @@ class Rig(ExitStack):
     def __init__(self, kwanza: Path, folder: Path) -> None:
         super().__init__()
         self.kwanza, self.folder, self.sent = str(kwanza), folder, 0
-        self.environment = {name: value for name, value in os.environ.items() if not name.startswith("KWANZA_")}
+        self.environment = clean_environment()
 
     def run(self, *arguments: str) -> None:
         run([self.kwanza, *arguments], self.folder, self.environment)
@@ -67,12 +66,6 @@ class Rig(ExitStack):
         if sender.returncode:
             raise SystemExit(said)
         self.sent += count
-
-
-def metric(address: str, pattern: str) -> float:
-    """Returns the sum of the series whose names match."""
-    with urllib.request.urlopen(f"http://{address}/metrics") as answer:
-        return sum(map(float, re.findall(rf"(?m)^kwanza_(?:{pattern})(?:{{.*}})? (\S+)$", answer.read().decode())))
 
 
 def family(pid: int) -> list[int]:

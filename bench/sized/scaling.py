@@ -6,7 +6,7 @@ import statistics
 import time
 
 from sized.rig import Rig
-from timed.process import until
+from timed.process import metric, until
 
 MESSAGES, ROUNDS = 20_000, 3
 
@@ -26,9 +26,13 @@ def drain(rig: Rig, name: str, cores: list[int]) -> float:
     streams = rig.serve(name, "--roles", "janitor")
     rig.send(MESSAGES * len(cores) // 2, math.inf, "--nats", streams.nats)
     workers = [rig.serve(f"{name}-{core}", "--roles", "triage", "--nats", streams.nats, core=core) for core in cores]
-    start, before = time.monotonic(), sum(worker.metric("results_total") for worker in workers)
-    until("the backlog", lambda: not workers[0].metric("backlog"), 0.2)
-    rate = (sum(worker.metric("results_total") for worker in workers) - before) / (time.monotonic() - start)
+
+    def routed() -> float:
+        return sum(metric(worker.http, "results_total") for worker in workers)
+
+    start, before = time.monotonic(), routed()
+    until("the backlog", lambda: not metric(workers[0].http, "backlog"), 0.2)
+    rate = (routed() - before) / (time.monotonic() - start)
     for server in [*workers, streams]:
         server.stop()
     return rate

@@ -4,9 +4,9 @@ import statistics
 import time
 from pathlib import Path
 
-from sized.rig import Rig, cpu_seconds, family, megabytes, metric
+from sized.rig import Rig, cpu_seconds, family, megabytes
 from timed import inputs
-from timed.process import until
+from timed.process import metric, until
 
 SECONDS = 40
 

@@ -5,8 +5,8 @@ import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from sized.rig import Rig, cpu_seconds, megabytes, metric
-from timed.process import Server
+from sized.rig import Rig, cpu_seconds, megabytes
+from timed.process import Server, metric
 
 LOAD, BACKLOG, HISTORY = 0.7, 5_000, 30_000
 

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import time
+import urllib.request
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +27,18 @@ def until(what: str, done: Callable[[], object], pause: float = 0.02) -> None:
         if time.monotonic() > deadline:
             raise SystemExit(f"waited {PATIENCE} s for {what}")
         time.sleep(pause)
+
+
+def clean_environment() -> dict[str, str]:
+    """Leaves out what would point a command at a real server."""
+    own = {name for name in os.environ if name.startswith(("KWANZA_", "OTEL_"))} - {"KWANZA_ONNXRUNTIME"}
+    return {name: value for name, value in os.environ.items() if name not in own}
+
+
+def metric(address: str, pattern: str) -> float:
+    """Returns the sum of the series whose names match."""
+    with urllib.request.urlopen(f"http://{address}/metrics") as answer:
+        return sum(map(float, re.findall(rf"(?m)^kwanza_(?:{pattern})(?:{{.*}})? (\S+)$", answer.read().decode())))
 
 
 def reap(process: subprocess.Popen[bytes], start: float, log: Path) -> Cost:
@@ -85,12 +98,8 @@ class Server:
         self.connection.close()  # the server may have dropped an idle one
         return self.ask("GET", path, None, {}).read().decode()
 
-    def metric(self, pattern: str) -> float:
-        """Returns the sum of the series whose names match."""
-        return sum(map(float, re.findall(rf"(?m)^kwanza_(?:{pattern}){{.*}} (\S+)$", self.get("/metrics"))))
-
     def settle(self) -> None:
-        until("the backlog", lambda: not self.metric("backlog|reader_backlog"), 0.1)
+        until("the backlog", lambda: not metric(self.http, "backlog|reader_backlog"), 0.1)
 
     def rest(self) -> None:
         """Also waits for the work that no metric shows, such as indexing, so that it slows no other row."""

@@ -2,7 +2,6 @@
 
 import json
 import multiprocessing
-import os
 import shlex
 import shutil
 import time
@@ -20,17 +19,15 @@ POLICY = "light.yaml"
 REVIEW = {"name": "a symptom", "entity": "Condition", "urgency": "normal", "queue": "review"}
 
 
-def clean_environment() -> dict[str, str]:
-    """Leaves out the variables that could point kwanza at someone's own servers or data."""
-    own = {name for name in os.environ if name.startswith(("KWANZA_", "OTEL_"))} - {"KWANZA_ONNXRUNTIME"}
-    return {name: value for name, value in os.environ.items() if name not in own} | {"SMS_SECRET": providers.SECRET}
+def environment() -> dict[str, str]:
+    return process.clean_environment() | {"SMS_SECRET": providers.SECRET}
 
 
 def train_screen(kwanza: Path, work: Path) -> Path:
     """Trains a model with the starter's intents that fills a store in seconds."""
     inputs.write(work / "screen.jsonl", inputs.labelled()[:4000])
     training = "train intents --data screen.jsonl --encoder none --out screen"
-    process.run([str(kwanza), *training.split()], work, clean_environment())
+    process.run([str(kwanza), *training.split()], work, environment())
     return work / "screen"
 
 
@@ -89,14 +86,14 @@ class Site:
 
     def run(self, line: str) -> Cost:
         reach = {"KWANZA_NATS": self.running.nats} if self.running else {}
-        return self.launcher.submit(process.run, self.command(line), self.folder, clean_environment() | reach).result()
+        return self.launcher.submit(process.run, self.command(line), self.folder, environment() | reach).result()
 
     def lines(self, line: str) -> list[str]:
         self.run(line)
         return (self.folder / "stdout").read_text().splitlines()
 
     def start(self, line: str) -> Server:
-        return Server([*self.command(line), "--mllp-listen", ANY_PORT], self.folder, clean_environment())
+        return Server([*self.command(line), "--mllp-listen", ANY_PORT], self.folder, environment())
 
     @contextmanager
     def serving(self) -> Iterator[None]:

@@ -169,7 +169,7 @@ func TestAnOversizedEventIsRefusedAtOnce(t *testing.T) {
 }
 
 func TestSendingWithoutStreamsSaysHowToMakeThem(t *testing.T) {
-	assert.ErrorIs(t, embed(t, t.TempDir()).SendOne(t.Context(), triage.Message{From: "a"}), errNoStream)
+	assert.ErrorIs(t, embed(t, t.TempDir()).SendOne(t.Context(), triage.Message{From: "a"}), errNoAnswer)
 }
 
 func TestARunsAttemptCountsOnceUntilItIsForgotten(t *testing.T) {

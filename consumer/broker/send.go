@@ -16,7 +16,11 @@ import (
 	"kwanza/triage"
 )
 
-var errNoStream = errors.New("this NATS server has no kwanza streams; run `kwanza serve` against it first")
+var (
+	errNoStream = errors.New("this NATS server has no kwanza streams; run `kwanza serve` against it first")
+	// errNoAnswer is no proof that a stream is not there.
+	errNoAnswer = errors.New("no stream answers: a cluster is electing a leader, or `kwanza serve` has yet to run against this NATS server")
+)
 
 // SendOne publishes a message, and returns once the server has it on disk.
 func (b *Broker) SendOne(ctx context.Context, message triage.Message) error {
@@ -103,8 +107,11 @@ func (b *Broker) PublishTo(ctx context.Context, lane *Lane, subject string, even
 
 // explain says what the server's "nobody is there" means here.
 func explain(err error) error {
-	if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrNoStreamResponse) || errors.Is(err, jetstream.ErrStreamNotFound) {
+	switch {
+	case errors.Is(err, jetstream.ErrStreamNotFound):
 		return errNoStream
+	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, jetstream.ErrNoStreamResponse):
+		return errNoAnswer
 	}
 	return err
 }

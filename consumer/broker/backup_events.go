@@ -4,16 +4,13 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/nats-io/nats-server/v2/server/archive"
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 )
 
 // CopyStream writes a stream's events in the format of NATS's archives, and calls step after each.
@@ -41,35 +38,21 @@ func (b *Broker) CopyStream(ctx context.Context, c *StreamCopy, to io.Writer, st
 
 // copyToEnd goes from c.Last to where the stream ends now.
 func (b *Broker) copyToEnd(ctx context.Context, c *StreamCopy, write func(Stored) error) error {
-	stream, err := b.js.Stream(ctx, c.Config.Name)
+	state, err := b.state(ctx, c.Config.Name)
 	if err != nil {
 		return err
 	}
-	const mostFruitless = 10
-	end, cause := stream.CachedInfo().State.LastSeq, errors.New("a node lags behind its leader")
-	for fruitless := 0; fruitless < mostFruitless; fruitless++ {
-		// A reader may be served by a copy that lags, so it is the leader who says that nothing is left.
-		next, err := stream.GetMsg(ctx, c.Last+1, jetstream.WithGetMsgSubject(">"))
-		if errors.Is(err, jetstream.ErrMsgNotFound) || err == nil && next.Sequence > end {
-			c.Last = max(c.Last, end)
-			return nil
-		} else if err != nil {
+	for event, err := range b.scan(ctx, c.Config.Name, c.Last+1) {
+		if err == nil {
+			err = write(event)
+		}
+		if err != nil {
 			return err
 		}
-		Pause(ctx, time.Duration(fruitless)*100*time.Millisecond)
-		for event, err := range b.scan(ctx, c.Config.Name, c.Last+1) {
-			if err != nil { // as when the janitor removes what was about to be sent
-				cause = err
-				break
-			}
-			if err := write(event); err != nil {
-				return err
-			}
-			c.count(event)
-			fruitless = -1
-		}
+		c.count(event)
 	}
-	return cause
+	c.Last = max(c.Last, state.LastSeq)
+	return nil
 }
 
 func (c *StreamCopy) count(event Stored) {

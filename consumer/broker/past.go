@@ -19,7 +19,7 @@ import (
 )
 
 // A page is read whole before it is used, so that no consumer is left idle on the server while a slow model works.
-const pageEvents, pageBytes, pageTime = 16384, 16 << 20, 2 * time.Minute
+const pageEvents, pageBytes = 16384, 16 << 20
 
 // Range picks events by when they were accepted and by their sequence in the input stream. Any bound may be zero.
 type Range struct {
@@ -198,11 +198,8 @@ func (a *Archive) hasSequence(result Stored) bool {
 }
 
 func (a *Archive) page(ctx context.Context, from uint64) (page []Stored, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, pageTime)
-	defer cancel()
-	config, size := jetstream.OrderedConsumerConfig{DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: from}, 0
-	config.MaxResetAttempts = 1
-	for event, err := range a.broker.read(ctx, a.lane.Results, config, false) {
+	size := 0
+	for event, err := range a.broker.scan(ctx, a.lane.Results, from) {
 		if err != nil || event.Sequence.Stream > a.last {
 			return page, err
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -80,7 +81,11 @@ func (t *Trial) slowModel(ctx context.Context, _ *rand.Rand) (o outcome, err err
 	if err != nil {
 		return o, err
 	}
-	if err := t.command(ctx, "model", "push", "--use"); err != nil {
+	policy := filepath.Join(t.Dir, "starter.yaml")
+	if err := os.WriteFile(policy, []byte("replies: {from_starter: on, danger: blocked}"), 0o600); err != nil {
+		return o, err
+	}
+	if err := t.command(ctx, "model", "push", "--config", policy, "--use"); err != nil {
 		return o, err
 	}
 	const words, longest = "habari za leo ", 60_000

@@ -8,8 +8,11 @@ import (
 	"strings"
 )
 
-// Name and NoteName are the starters' in results, also in a copy of their folders.
-const Name, NoteName = "starter", "notes-starter"
+// The starters' names in results, also from a copy of their folders.
+const (
+	Name     = "starter"
+	NoteName = "notes-starter"
+)
 
 // Is reports whether a model's id is a starter's.
 func Is(id string) bool {

@@ -76,7 +76,7 @@ class Server:
 
     @property
     def mllp(self) -> str:
-        return self.said(r" mllp=(\S+) ")
+        return self.said(r" mllp=(\S+)\s")
 
     def said(self, pattern: str) -> str:
         """Waits for a pattern in the log, and returns its group."""

@@ -13,7 +13,7 @@ from timed.routes import PASSWORD
 from timed.site import Site
 from timed.table import ROUNDS, Cycle, Step
 
-# Two commands and two operations each use up a dead letter a round.
+# Two commands and two operations each use up a dead letter a round, and one of each a reply.
 SPARES = 4 * ROUNDS
 
 
@@ -56,7 +56,7 @@ def take_stock(site: Site) -> None:
     count = site.size.notes
     spared = range(count + SPARES)
     publish(site, "kwanza.in.sms", [json.dumps({"id": n, "text": "no sender"}) for n in spared])
-    replies = [{"id": n, "to": inputs.number(n % site.size.people), "text": "Karibu."} for n in spared]
+    replies = [{"id": n, "to": inputs.number(n % count % site.size.people), "text": "Karibu."} for n in spared]
     publish(site, "kwanza.out.sms", [json.dumps(reply) for reply in replies])
     letters = keys(site, "dead list --json", len(spared))
     site.values |= {

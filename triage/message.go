@@ -4,6 +4,9 @@ import (
 	"encoding/json/jsontext"
 	"encoding/json/v2"
 	"errors"
+	"maps"
+	"slices"
+	"strings"
 )
 
 // MaxMessageBytes limits a message's JSON.
@@ -60,11 +63,19 @@ func (m Message) Key(origin string) string {
 	return keyOf(string(m.From), string(m.ID), origin, m.Text, string(m.Run))
 }
 
-// MetaField returns a top-level scalar of Meta as text, or "" if there is none.
+// MetaField returns a top-level scalar of Meta as text, or "" if there is none. Its name may be in another case, as a table's header often is.
 func (m Message) MetaField(name string) string {
 	var fields map[string]jsontext.Value
 	if json.Unmarshal(m.Meta, &fields, Lenient) != nil {
 		return ""
 	}
-	return TextOf(fields[name])
+	if field, exact := fields[name]; exact {
+		return TextOf(field)
+	}
+	for _, other := range slices.Sorted(maps.Keys(fields)) {
+		if strings.EqualFold(other, name) {
+			return TextOf(fields[other])
+		}
+	}
+	return ""
 }

@@ -111,3 +111,8 @@ func FuzzFeedbackSaysTheSameWhenPublishedAgain(f *testing.F) {
 		assert.Equal(t, feedback, again)
 	})
 }
+
+func TestAFieldOfMetaIsFoundInAnyCaseAndBestInItsOwn(t *testing.T) {
+	m := triage.Message{Meta: []byte(`{"County":"Kilifi","TIER":"gold","tier":"silver"}`)}
+	assert.Equal(t, []string{"Kilifi", "silver", ""}, []string{m.MetaField("county"), m.MetaField("tier"), m.MetaField("ward")})
+}

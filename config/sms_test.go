@@ -22,7 +22,7 @@ webhooks: {name: desk, url: "https://example.org", secret: $DESK, queues: nurses
 	mistakes := c.Check([]string{"bleeding"}).Error()
 	for _, want := range []string{
 		":3: a reply needs words", ":3: list under sensitive", `:4: the model has no intent "bleding"`, `:6: sms needs "region"`, ":7: unknown provider",
-		":7: a secret does not belong", ":7: rate", ":8: url must hold no user name or password", ":8: another gateway", `no route leads to queue "nurses"`,
+		":7: a secret does not belong", ":7: rate", ":8: url must hold no user name or password", ":8: another gateway", `:9: webhook desk: no route leads to queue "nurses"`,
 	} {
 		assert.Contains(t, mistakes, want)
 	}

@@ -121,7 +121,7 @@ func TestAStreamOfANewerFormatIsRefused(t *testing.T) {
 	_, err := b.js.CreateStream(t.Context(), jetstream.StreamConfig{Name: ResultStream, Metadata: map[string]string{formatKey: "2"}})
 	require.NoError(t, err)
 	_, err = b.Prepare(t.Context(), triage.DefaultRetention, 0)
-	assert.ErrorContains(t, err, `has format "2"`)
+	assert.ErrorContains(t, err, `stream KWANZA_ROUTED has format "2"`)
 }
 
 func TestTheEmbeddedServerRefusesUnsafeStarts(t *testing.T) {

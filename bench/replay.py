@@ -9,12 +9,11 @@ import subprocess
 import tempfile
 import threading
 import time
+import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-
-from timed.process import metric, until
 
 LIVE_RATE = 50
 
@@ -63,6 +62,11 @@ def live_traffic(kwanza: str, nats: list[str], file: Path) -> Iterator[list[floa
         yield latencies
 
 
+def await_results(http: str) -> None:
+    while 'kwanza_backlog{kind="sms"} 0\n' not in urllib.request.urlopen(f"http://{http}/metrics").read().decode():
+        time.sleep(1)
+
+
 def main(kwanza: str, model: str, texts: Path, count: int, config: str | None, work: Path) -> None:
     lines = [json.loads(line)["text"] for line in texts.read_text().splitlines()]
     history, live = work / "history.jsonl", work / "live.jsonl"
@@ -79,7 +83,7 @@ def main(kwanza: str, model: str, texts: Path, count: int, config: str | None, w
         url, http = next(m for line in server.stderr or [] if (m := re.search(r"nats=(\S+) http=(\S+)", line))).groups()
         nats = ["--nats", url]
         subprocess.run([kwanza, "send", "--file", str(history), *nats], check=True)
-        until("the backlog", lambda: not metric(http, "backlog"), 1)
+        await_results(http)
         _, alone = measure([kwanza, "triage", "hello", *engine])
         with live_traffic(kwanza, nats, live) as latencies:
             file_seconds, _ = measure([kwanza, "triage", "--file", str(history), *engine])
